@@ -1,0 +1,9 @@
+name: glyphlab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - pip
+  - pip:
+      - -r requirements.txt

@@ -1,0 +1,1 @@
+"""Builds the notebooks from their masters, and copies the labs to a work folder."""

@@ -1,0 +1,87 @@
+"""Calls a student's function so that nothing it does can disturb the check."""
+
+import copy
+import dis
+import io
+import sys
+import sysconfig
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from .plain import plain
+
+# {"value": ...} or {"error": ..., "message": ..., "line": ...}, with "changed" if an input was.
+Outcome = dict[str, Any]
+
+PACKAGE = str(Path(__file__).parents[1])
+_LIBRARIES = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hide prints and warnings, which would repeat for every probe."""
+    with redirect_stdout(io.StringIO()), warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        yield
+
+
+def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
+    """Call `function` on copies of `args`, and say what happened."""
+    copies = [copy.deepcopy(arg) for arg in args]
+    try:
+        outcome = {"value": plain(function(*copies))}
+    except (Exception, SystemExit) as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_LIBRARIES)]
+        line = f"line {frames[-1].lineno} in {frames[-1].name}:  {frames[-1].line}" if frames else ""
+        return {"error": type(error).__name__, "message": str(error)[:300], "line": line[:300]}
+    if any(_differs(before, after) for before, after in zip(args, copies, strict=True)):
+        outcome["changed"] = True
+    return outcome
+
+
+def borrowed(function: Callable[..., Any], args: Sequence[Any], forbidden: Sequence[Any]) -> str | None:
+    """The package function through which `function` reaches a `forbidden` one, under any alias."""
+    codes = {getattr(item, "fget", item).__code__ for item in forbidden}
+    names = []
+
+    def watch(frame: FrameType, event: str, _: object) -> None:
+        if event == "call" and frame.f_code in codes:
+            while (caller := frame.f_back) and caller.f_code is not call.__code__ and _ours(caller):
+                frame = caller
+            names.append(frame.f_code.co_qualname)
+
+    previous = sys.getprofile()
+    sys.setprofile(watch)
+    try:
+        call(function, args)
+    finally:
+        sys.setprofile(previous)
+    return names[0] if names else None
+
+
+def does_nothing(function: Callable[..., Any]) -> bool:
+    """Whether the body is only `...`, `pass` or a docstring."""
+    if not hasattr(function, "__code__"):
+        return False
+    idle = ("RESUME", "NOP", "LOAD_CONST", "RETURN_CONST", "RETURN_VALUE")
+    return all(
+        step.opname in idle and step.argval in (None, 0) and step.argrepr != "0"
+        for step in dis.get_instructions(function)
+    )
+
+
+def _ours(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(PACKAGE)
+
+
+def _differs(before: Any, after: Any) -> bool:
+    if isinstance(before, np.ndarray):
+        return before.shape != after.shape or before.tobytes() != after.tobytes()
+    return isinstance(before, list | set) and plain(before) != plain(after)

@@ -1,0 +1,1 @@
+"""One module a chapter, named after its notebook. Each lists its `EXERCISES` in order."""

@@ -1,0 +1,34 @@
+"""Pictures and interactives for the lessons, all drawn as SVG on a white card."""
+
+from .charts import Chart, bars, table
+from .interactive import Interactive, choice, slider, switch
+from .palette import FN, FP, INK, MUTED, SERIES, TP
+from .picture import Picture, column, fraction, row, text
+from .pixels import compare, grey, labels, legend, mask, overlay
+
+__all__ = [
+    "FN",
+    "FP",
+    "INK",
+    "MUTED",
+    "SERIES",
+    "TP",
+    "Chart",
+    "Interactive",
+    "Picture",
+    "bars",
+    "choice",
+    "column",
+    "compare",
+    "fraction",
+    "grey",
+    "labels",
+    "legend",
+    "mask",
+    "overlay",
+    "row",
+    "slider",
+    "switch",
+    "table",
+    "text",
+]

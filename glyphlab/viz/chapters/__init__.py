@@ -1,0 +1,1 @@
+"""One module a chapter, with its own figures and its interactive."""

@@ -1,0 +1,38 @@
+"""What the tests need to know about the lessons."""
+
+import contextlib
+import io
+from functools import cache
+from pathlib import Path
+
+import jupytext
+import nbformat
+
+from glyphlab.exercises.catalogue import labs
+
+ROOT = Path(__file__).parents[1]
+LABS = list(labs())
+LAB_OF = {exercise.id: name for name, lab in labs().items() for exercise in lab}
+
+
+@cache
+def notebook(folder, name):
+    return nbformat.read(ROOT / folder / f"{name}.ipynb", as_version=4)
+
+
+@cache
+def solutions(name):
+    """For each answer cell of a master: its source, and the variables just after it has run."""
+    namespace, found = {}, {}
+    with contextlib.redirect_stdout(io.StringIO()):
+        for cell in jupytext.read(ROOT / "solutions" / "src" / f"{name}.py", fmt="py:percent").cells:
+            if cell.cell_type == "code":
+                exec(cell.source, namespace)
+                if "answer" in cell.metadata:
+                    found[cell.metadata.answer] = cell.source, dict(namespace)
+    return found
+
+
+def printed(cell):
+    """The text of a cell's outputs, which is what nbval compares."""
+    return "\n".join(out.get("text") or out.get("data", {}).get("text/plain", "") for out in cell.get("outputs", []))

@@ -1,0 +1,158 @@
+"""The checker against right answers, wrong answers and mutants of the solutions."""
+
+import ast
+import copy
+import pkgutil
+import re
+from importlib import import_module
+
+import pytest
+
+from glyphlab import check
+from glyphlab.exercises.catalogue import exercises
+from glyphlab.exercises.exercise import WrittenExercise
+from glyphlab.exercises.feedback import Mistake
+from glyphlab.exercises.functions import FunctionExercise
+from glyphlab.exercises.values import ValueExercise
+
+from . import answers
+from .course import LAB_OF, ROOT, solutions
+
+for module in pkgutil.iter_modules(answers.__path__):
+    import_module(f"{answers.__name__}.{module.name}")
+
+
+def each(kind):
+    chosen = [exercise for exercise in exercises().values() if isinstance(exercise, kind)]
+    return pytest.mark.parametrize("exercise", chosen, ids=[f"ch{LAB_OF[e.id][:2]}-{e.id}" for e in chosen])
+
+
+def verdict(exercise, answer, seed):
+    return exercise.judge(exercise.observe(answer, seed), seed)
+
+
+@each((FunctionExercise, ValueExercise))
+def test_right_answers_pass(exercise):
+    right = [answer for key, answer in answers.RIGHT if key == exercise.id]
+    assert len(right) >= (3 if isinstance(exercise, FunctionExercise) else 1)
+    namespace = solutions(LAB_OF[exercise.id])[exercise.id][1]
+    for answer in [*right, [namespace[name] for name in exercise.names]]:
+        feedback = check(exercise.id, *answer)
+        assert feedback.passed and feedback.mistake is None, feedback
+        assert all(verdict(exercise, answer, seed).passed for seed in (1, 2, 3))
+
+
+@each((FunctionExercise, ValueExercise))
+def test_wrong_answers_fail_and_are_named(exercise):
+    wrong = [(mistake, answer) for key, mistake, answer in answers.WRONG if key == exercise.id]
+    assert wrong
+    for mistake, answer in wrong:
+        for feedback in (check(exercise.id, *answer), verdict(exercise, answer, seed=1)):
+            assert (feedback.status, feedback.mistake) == ("wrong", mistake), feedback
+    assert {m.id for m in getattr(exercise, "mistakes", ())} <= {mistake for mistake, _ in wrong}
+
+
+@each(FunctionExercise)
+def test_probes_tell_the_catalogued_mistakes_apart(exercise):
+    for mistake, variants in exercise.mistakes.items():
+        for number, variant in enumerate(variants):
+            assert verdict(exercise, [variant], seed=number % 3).mistake == mistake.id, f"variant {number}"
+
+
+@each((FunctionExercise, ValueExercise))
+def test_nonsense_gets_a_calm_answer(exercise):
+    nonsense = [
+        None,
+        "text",
+        -1,
+        float("nan"),
+        float("inf"),
+        [],
+        [[]],
+        [[1], [1, 2]],
+        [None],
+        {1: 2},
+        {(0,)},
+        object,
+    ]
+    for value in nonsense:
+        for answer in (value, lambda *args, value=value: value):
+            feedback = check(exercise.id, *[answer] * len(exercise.names))
+            assert not feedback.passed and feedback._repr_html_()
+    assert "not attempted yet" in str(check(exercise.id, *[...] * len(exercise.names)))
+
+
+@each(object)
+def test_definition_is_complete(exercise):
+    assert len(set(exercise.hints)) == 3 and exercise.points > 0
+    if isinstance(exercise, WrittenExercise):
+        assert len(exercise.rubric) == exercise.points
+
+
+@pytest.mark.parametrize("name", sorted(set(LAB_OF.values())), ids=lambda name: f"ch{name}")
+def test_every_mistake_is_tested_and_points_to_a_section(name):
+    masters = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "solutions/src").glob("*.py"))
+    sections = re.findall(r"^# ## (\d+\.\d+) ", masters, re.M)
+    module = import_module(f"glyphlab.exercises.chapters.ch{name}")
+    mistakes = {value for value in vars(module).values() if isinstance(value, Mistake)}
+    mistakes.update(*(getattr(exercise, "mistakes", ()) for exercise in module.EXERCISES))
+    assert {mistake.section for mistake in mistakes} <= set(sections)
+    assert {mistake.id for mistake in mistakes} <= {mistake for _, mistake, _ in answers.WRONG}
+
+
+SWAPS = {
+    ast.Add: [ast.Sub],
+    ast.Sub: [ast.Add],
+    ast.Mult: [ast.Add],
+    ast.Div: [ast.FloorDiv, ast.Mult],
+    ast.BitAnd: [ast.BitOr],
+    ast.BitOr: [ast.BitAnd, ast.BitXor],
+    ast.And: [ast.Or],
+    ast.Or: [ast.And],
+    ast.Gt: [ast.GtE, ast.Lt],
+    ast.GtE: [ast.Gt],
+    ast.Lt: [ast.LtE, ast.Gt],
+    ast.LtE: [ast.Lt],
+    ast.Eq: [ast.NotEq],
+    ast.NotEq: [ast.Eq],
+}
+
+
+def changes(node):
+    """(field, new value) for each way to mutate a node: operators, constants and so axes."""
+    if isinstance(node, ast.Compare):
+        return [("ops", [op(), *node.ops[1:]]) for op in SWAPS.get(type(node.ops[0]), [])]
+    if isinstance(node, ast.BinOp | ast.BoolOp | ast.AugAssign):
+        return [("op", op()) for op in SWAPS.get(type(node.op), [])]
+    if isinstance(node, ast.Constant) and type(node.value) in (int, float):
+        step = 1 if isinstance(node.value, int) else 0.1
+        return [("value", round(node.value + change, 6)) for change in (step, -step)]
+    return []
+
+
+def mutants(source):
+    tree = ast.parse(source)
+    lines = ast.unparse(tree).splitlines()
+    for position, node in enumerate(ast.walk(tree)):
+        for field, value in changes(node):
+            mutant = copy.deepcopy(tree)
+            setattr(list(ast.walk(mutant))[position], field, value)
+            code = ast.unparse(mutant)
+            yield (
+                next(new.strip() for old, new in zip(lines, code.splitlines(), strict=True) if old != new),
+                code,
+            )
+
+
+@each(FunctionExercise)
+def test_mutants_of_the_solution_fail(exercise):
+    source, namespace = solutions(LAB_OF[exercise.id])[exercise.id]
+    survivors = set()
+    for line, code in mutants(source):
+        scope = dict(namespace)
+        exec(code, scope)
+        answer = [scope[exercise.names[0]]]
+        if verdict(exercise, answer, seed=0).passed:
+            survivors.add(line)
+            assert all(verdict(exercise, answer, seed).passed for seed in range(1, 9)), f"weak probes: {line}"
+    assert survivors == {line for key, line in answers.EQUIVALENT if key == exercise.id}

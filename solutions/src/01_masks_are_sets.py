@@ -1,0 +1,351 @@
+# %% [markdown]
+# # 1 · Masks are sets
+#
+# *About 45 minutes. You will turn pictures into sets, sort every pixel into one of four kinds, and
+# see why the most obvious score is the wrong one.*
+#
+# A camera looks for defects on a sheet of metal. Two programs, or **models**, mark the pixels that they
+# take for a defect. The eager one covers the whole defect, with room to spare. The blank one marks
+# nothing, ever, and its makers boast that it is 99% right. **How can that be, and which model gets more
+# pixels right?** Settle on a guess before you read on.
+
+# %%
+import numpy as np
+
+from glyphlab import viz
+from glyphlab.data import examples
+from glyphlab.viz.chapters import ch01
+
+eager, defect = examples.accuracy_trap()  # one of the course's worked examples
+blank = np.zeros_like(defect)
+ch01.two_models(eager, blank, defect)
+
+# %% [markdown]
+# ## 1.1 One mask, two forms
+#
+# Each of those pictures is a **mask**: a grid with a yes or a no for every pixel. The yes pixels are
+# the **foreground**, the thing that we are looking for, and the rest are the **background**. The mask
+# that holds the right answer is the **target**, and a model's attempt at it is the **prediction**.
+# Here is a target small enough to count on your fingers.
+
+# %%
+target = np.array(
+    [
+        [0, 0, 0, 0, 0],
+        [0, 1, 1, 1, 0],
+        [0, 1, 1, 0, 0],
+        [0, 0, 0, 0, 0],
+    ],
+    dtype=bool,
+)
+ch01.numbered(target, "Target")
+
+# %% [markdown]
+# A pixel's address is **(row, column)**, counted from 0 at the top left. The first number goes *down*
+# and the second goes *across*, which is the reverse of $(x, y)$ on a graph. The shape follows the same
+# order: height, then width. To find the addresses of all the foreground pixels, use `np.argwhere`.
+
+# %%
+print("shape:", target.shape)
+print("pixel (1, 3):", target[1, 3])
+print("pixel (3, 1):", target[3, 1])
+print("foreground:", np.argwhere(target).tolist())
+
+# %% [markdown]
+# Those five addresses say everything that the grid of 0s and 1s says, once you know its shape. So a
+# mask *is* a set of pixels. Throughout the course, $A$ is the target's set and $B$ is the prediction's,
+# and $|A|$ is the number of pixels in $A$. In Python each address is a tuple, since a set cannot hold lists.
+
+# %%
+A = {(1, 1), (1, 2), (1, 3), (2, 1), (2, 2)}
+print("size of A:", len(A))
+print("(1, 3) is in A:", (1, 3) in A)
+
+# %% [markdown] exercise="mask-to-set"
+# Write `to_set`. It gets a bool array of any height and width, and returns the set of its foreground
+# pixels as `(row, column)` tuples.
+
+
+# %% answer="mask-to-set"
+def to_set(mask):
+    """The set of the (row, column) addresses of the foreground."""
+    # BEGIN SOLUTION
+    return {(row, col) for row, col in np.argwhere(mask).tolist()}
+    # END SOLUTION
+
+
+# %% [markdown] tags=["solution"]
+# **Why it works.** `np.argwhere` gives one `[row, col]` for each `True`, and the braces gather them as
+# tuples. Two loops with `if mask[row, col]` do the same. A mask with no foreground needs no special
+# care: there is nothing to gather, so the set is empty.
+
+# %% [markdown] exercise="set-to-mask"
+# Now go back. `to_mask` gets a set of addresses, which may be empty, and a shape `(height, width)`.
+# It returns the mask. As you write it, ask yourself why it must be told the shape.
+
+
+# %% answer="set-to-mask"
+def to_mask(pixels, shape):
+    """The bool array of this shape that is True at these addresses."""
+    # BEGIN SOLUTION
+    drawn = np.zeros(shape, dtype=bool)
+    for row, col in pixels:
+        drawn[row, col] = True
+    return drawn
+    # END SOLUTION
+
+
+# %% [markdown] tags=["solution"]
+# **Why it works.** Start with all background, and switch on the set's pixels one by one. The shape is
+# needed because the set does not record how much background surrounds it: the same five pixels could
+# lie in a thumbnail or in a poster. This chapter turns on that difference.
+
+# %% [markdown]
+# ## 1.2 Four kinds of pixel
+#
+# Now bring in a prediction. It is a fair attempt, but not a perfect one. Before you read on, find the
+# addresses that appear in both pictures, and those that appear in only one.
+
+# %%
+B = {(1, 2), (1, 3), (2, 2), (2, 3)}
+pred = np.zeros((4, 5), dtype=bool)
+pred[1:3, 2:4] = True
+ch01.side_by_side(pred, target)
+
+# %% [markdown]
+# Each pixel gets two verdicts, one from each mask, so there are four kinds of pixel.
+#
+# | Kind | Prediction | Target | As a set | In words |
+# |---|---|---|---|---|
+# | **true positive, TP** | yes | yes | $A \cap B$ | found |
+# | **false positive, FP** | yes | no | $B \setminus A$ | marked wrongly |
+# | **false negative, FN** | no | yes | $A \setminus B$ | missed |
+# | **true negative, TN** | no | no | outside $A \cup B$ | rightly left alone |
+#
+# Read each name backwards. *Positive* or *negative* is what the **prediction** said, and *true* or
+# *false* is whether it was right. A false negative is a "no" that should have been a "yes".
+#
+# By hand: three pixels are in both masks, so TP = 3. Only the prediction has (2, 3), so FP = 1. Only the
+# target has (1, 1) and (2, 1), so FN = 2. Every pixel is of exactly one kind, so the rest of the 20 are
+# TN: $20 - 3 - 1 - 2 = 14$. Python's sets agree, with `&` for $\cap$, `|` for $\cup$ and `-` for $\setminus$.
+
+# %%
+print("TP:", sorted(A & B))
+print("FP:", sorted(B - A))
+print("FN:", sorted(A - B))
+print("TN:", target.size - len(A | B), "of", target.size, "pixels")
+
+# %% [markdown]
+# `viz.compare` lays one mask over the other. You will see these marks in every chapter: **+** where the
+# prediction added a pixel, and **−** where it lacks one. Like every score in the course, it takes the
+# prediction first. The order matters: exchange the masks, and FP and FN change places.
+
+# %%
+viz.compare(pred, target)
+
+# %% [markdown]
+# Here is a new pair, with no overlay to help you.
+
+# %%
+ch01.side_by_side(*ch01.pair_to_count())
+
+# %% [markdown] exercise="count-by-hand"
+# Count the four kinds of pixel in this pair, without code. What should your four numbers add up to?
+
+# %% answer="count-by-hand"
+# BEGIN SOLUTION
+hand_tp = 2
+hand_fp = 8 - 2
+hand_fn = 5 - 2
+hand_tn = 13  # what is left of the 24
+# END SOLUTION
+
+# %% [markdown] tags=["solution"]
+# **Why it works.** The masks share (2, 2) and (2, 3). The prediction has 8 pixels, so its other 6 are FP.
+# The target has 5, so its other 3 are FN. That leaves 13 of the 24 as TN. A pair with unequal FP and FN
+# makes a good test for code as well: with equal ones, you could swap them and never know.
+
+# %% [markdown]
+# ## 1.3 Counting with arrays
+#
+# Sets are good for thinking, but images arrive as arrays. On **bool** arrays, three operators work
+# pixel by pixel: `&` is *and*, `|` is *or*, and `~` is *not*. Then `.sum()` counts the `True` pixels,
+# as `len` did for a set.
+
+# %%
+print("in at least one mask:", (pred | target).sum())
+print("in the target's background:", (~target).sum())
+
+# %% [markdown]
+# There is a catch. Masks are often stored as **uint8**: whole numbers from 0 to 255, kept in eight bits.
+# Such a mask holds the same 0s and 1s, but it does not behave like yes and no. Predict each line of
+# this cell before you run it.
+
+# %%
+stored = np.array([0, 1], dtype=np.uint8)
+print("~stored:      ", ~stored)
+print("stored - 1:   ", stored - 1)
+print("stored + 255: ", stored + 255)
+
+# %% [markdown]
+# Three surprises, and no warning. `~` flips all eight bits, so neither result is 0. There are no
+# negative numbers, so $0 - 1$ wraps round to 255. And $1 + 255$ wraps round to 0, which ruins any
+# total kept in uint8. One habit avoids all three: **make a bool mask first, and count with `.sum()`**,
+# which adds up in wide integers.
+
+# %%
+is_foreground = stored == 1
+print(is_foreground, ~is_foreground)
+
+# %% [markdown] exercise="four-counts"
+# Write `four_counts`. It gets two **uint8** masks of one shape, holding 0s and 1s, and returns four
+# numbers in the order `tp, fp, fn, tn`. Leave the arrays that you are given unchanged.
+
+
+# %% answer="four-counts"
+def four_counts(pred, target):
+    """The numbers of TP, FP, FN and TN pixels, in that order."""
+    # BEGIN SOLUTION
+    said, real = pred == 1, target == 1
+    return (said & real).sum(), (said & ~real).sum(), (~said & real).sum(), (~said & ~real).sum()
+    # END SOLUTION
+
+
+# %% [markdown] tags=["solution"]
+# **Why it works.** Each count is one row of the table in section 1.2, with `~` for every "no". Leave out
+# the step to bool, and the first three counts still come out right, by luck of the bits. Only TN goes
+# wild. That is how such bugs survive, so test that the four counts add up to `pred.size`.
+
+# %% [markdown]
+# ## 1.4 Accuracy
+#
+# Four numbers are awkward for ranking models, and we would like one. The obvious choice is the share
+# of pixels on which the prediction is right. It is called **accuracy**:
+#
+# $$\text{accuracy} = \frac{\mathrm{TP} + \mathrm{TN}}{\mathrm{TP} + \mathrm{FP} + \mathrm{FN} + \mathrm{TN}}$$
+#
+# For the pair of section 1.2 that is $(3 + 14)/20$. In NumPy it is the mean of `pred == target`, since
+# `True` counts as 1. `viz.fraction` shows the result as an exact fraction.
+
+
+# %%
+def accuracy(pred, target):
+    return (pred == target).mean()
+
+
+print(viz.fraction(accuracy(pred, target)))
+
+# %% [markdown]
+# Now for the two models of the opening. The image has $24 \times 24 = 576$ pixels, and the defect has 6.
+# The eager model finds all 6 and adds 30, so it is wrong on 30 pixels. The blank model misses the 6, and
+# that is *all* that it gets wrong.
+
+# %%
+print("image:", defect.shape, "=", defect.size, "pixels")
+for name, marked in [("eager", eager), ("blank", blank)]:
+    errors = (marked != defect).sum()
+    print(f"{name}: {errors:2} wrong, accuracy {viz.fraction(accuracy(marked, defect))}")
+
+# %% [markdown]
+# The boast was true: $95/96$ rounds to 99%. And the model that finds nothing *beats* the model that
+# finds everything, which has only $91/96$. To see where such high marks come from, lay all the image's
+# pixels in a line and sort them by kind.
+
+# %%
+ch01.where_accuracy_comes_from(defect, eager=eager, blank=blank)
+
+# %% [markdown]
+# Nearly all the credit is for TN. Accuracy gives every pixel one vote, and when the object is small
+# the background wins the election. Everything that we care about is squeezed into the sliver on the left.
+#
+# ## 1.5 Grow the background
+#
+# If that is so, we should be able to raise a score without improving the prediction. Below, the target
+# is a cross of 9 pixels, and there are three predictions for it. The slider changes none of them. It only
+# adds background, as if the camera had a wider view.
+#
+# 1. Move the slider from end to end. Which of the four counts change?
+# 2. At what side does the blank prediction reach 99%? Work it out first, then try it.
+# 3. "Whole box" finds every pixel of the cross. Is there a side at which it overtakes "Blank"?
+
+# %%
+ch01.growing_background()
+
+# %% tags=["solution"]
+for side in (29, 30):
+    print(f"side {side}, {side**2} pixels: blank {1 - 9 / side**2:.2%}, whole box {1 - 16 / side**2:.2%}")
+
+# %% [markdown] tags=["solution"]
+# **What you should see.** (1) Only TN, yet all three accuracies climb towards 1. (2) The 9 missed pixels
+# must be one in a hundred, so the image needs 900 pixels: a side of 30. (3) Never. The box makes 16 errors
+# and the blank 9, at any size. Background does not change the order; it makes them all look excellent.
+
+# %% [markdown] exercise="ninety-nine"
+# Make a boast of your own. Build a prediction and a target of one shape such that **both** have some
+# foreground, they share **no** foreground pixel, and the accuracy is **exactly 99%**. You may use several
+# lines: start from `np.zeros`, and switch some pixels on.
+
+# %% answer="ninety-nine"
+# BEGIN SOLUTION
+useless_pred = np.zeros((10, 20), dtype=bool)
+useless_target = np.zeros((10, 20), dtype=bool)
+useless_pred[2, 3] = True
+useless_target[7, 16] = True
+# END SOLUTION
+
+# %% tags=["solution"]
+print(useless_pred.size, "pixels, accuracy", viz.fraction(accuracy(useless_pred, useless_target)))
+
+# %% [markdown] tags=["solution"]
+# **Why it works.** With no overlap, every foreground pixel is an error, so accuracy is
+# $1 - (|A| + |B|)/n$ for an image of $n$ pixels. One pixel in each mask makes 2 errors, and so $n = 200$.
+# The prediction points at the wrong corner of the image, and accuracy hardly notices.
+
+# %% [markdown]
+# ## 1.6 A baseline for a whole data set
+#
+# Those masks were built to make a point. From here on we also use the GlyphLab data: noisy grey images
+# of three **glyphs**, a ring, a cross and a triangle. Each **scene** holds one glyph and is seen twice,
+# in two slightly different views. `load_split("test")` gives the images that we keep for scoring models.
+
+# %%
+from glyphlab import data
+
+test = data.load_split("test")
+print(test)
+ch01.gallery(test.images[:6], test.masks[:6])
+
+# %% [markdown]
+# The masks come in one array of shape **(N, 1, H, W)**: N images, each H pixels high and W wide. The 1
+# is the number of masks per image. It looks idle now, but chapter 7 puts a mask for each kind of glyph
+# there. Give the first two indices, and you have an ordinary mask again.
+
+# %%
+print("all the masks:", test.masks.shape, test.masks.dtype)
+print("the first one:", test.masks[0, 0].shape)
+
+# %% [markdown]
+# Before you admire any score, ask what a model would get for doing nothing. Such a model is called a
+# **baseline**. Ours is `always_blank`, which does not even look at the image. Given the share of
+# foreground printed above, what accuracy do you expect?
+
+# %%
+nothing = data.always_blank(test.images)
+print(f"always blank: accuracy {accuracy(nothing, test.masks):.1%}")
+
+# %% [markdown]
+# The blank model is right on all the background and nowhere else, so its accuracy is simply the share
+# of background. On this data, "86% accuracy" sounds respectable, and is exactly what you get for doing
+# nothing. We need a score that gives no credit for TN, and chapter 2 builds two.
+#
+# ## Limits
+#
+# Accuracy is not miscalculated. It answers "how many pixels are right?", which is a fair question when
+# foreground and background are of similar size and matter equally. We have also treated the target as the
+# truth. Real targets are drawn by people, and two careful people seldom draw quite the same outline.
+#
+# ## Recap
+#
+# - A mask is a set of (row, column) pixels: $A$ for the target, $B$ for the prediction.
+# - Every pixel is a TP, an FP, an FN or a TN. Positive and negative name what the prediction said.
+# - Accuracy rewards background, so finding nothing can score 99%. Always score a baseline too.

@@ -45,10 +45,12 @@ wrong(
 wrong("empty-cases", None, lambda p, t, e: D(p, t) if (p | t).any() else 1 - e)
 
 right("three-rules", Fraction(16, 25), 0.28, 7 / 50)
-wrong("three-rules", "false-alarm-as-empty-pair", 0.84, 0.28, 0.14)
-wrong("three-rules", "false-alarm-as-empty-pair", 0.64, 0.467, 0.14)
-wrong("three-rules", "miss-as-empty-pair", 0.64, 0.35, 0.14)
-wrong("three-rules", "one-empty-mask-as-empty-pair", 0.64, 0.7, 0.14)
+wrong("three-rules", "empty-target-as-one", 0.84, 0.28, 0.14)
+wrong("three-rules", "empty-prediction-as-one", 0.74, 0.28, 0.14)
+wrong("three-rules", "either-empty-as-one", 0.94, 0.28, 0.14)
+wrong("three-rules", "empty-targets-dropped", 0.64, 0.467, 0.14)
+wrong("three-rules", "empty-predictions-dropped", 0.64, 0.35, 0.14)
+wrong("three-rules", "zero-scores-dropped", 0.64, 0.7, 0.14)
 wrong("three-rules", "skipped-but-counted", 0.64, 0.14, 0.14)
 wrong("three-rules", "zero-as-skip", 0.64, 0.28, 0.28)
 

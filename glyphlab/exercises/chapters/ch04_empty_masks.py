@@ -9,7 +9,7 @@ from ... import viz
 from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
 from ...metrics import binary_mask_metrics
-from .. import formulas, probes
+from .. import averaging, formulas, probes
 from ..counterexample import Probe, draw_pair
 from ..feedback import Mistake
 from ..formulas import Formula, areas
@@ -153,11 +153,19 @@ def _exact_at_the_ends(got: Any, expected: Any) -> bool:
 
 def _three_rules(as_one: Any, skipped: Any, as_zero: Any) -> None:
     total, empty, misses, alarms, frames = 0.8 + 0.6, 5, 1, 2, 10
-    taken_as_empty = {ALARM_AS_EMPTY: alarms, MISS_AS_EMPTY: misses, EITHER_AS_EMPTY: alarms + misses}
-    usual = {mistake: (total + empty + more) / frames for mistake, more in taken_as_empty.items()}
+    usual = {
+        averaging.EMPTY_TARGET_ONE: (total + empty + alarms) / frames,
+        averaging.EMPTY_PREDICTION_ONE: (total + empty + misses) / frames,
+        averaging.EITHER_EMPTY_ONE: (total + empty + alarms + misses) / frames,
+    }
     expect("mean_as_one", as_one, (total + empty) / frames, usual)
-    usual = {mistake: total / (frames - empty - more) for mistake, more in taken_as_empty.items()}
-    expect("mean_skipped", skipped, total / (frames - empty), usual | {SKIPPED_BUT_COUNTED: total / frames})
+    usual = {
+        averaging.EMPTY_TARGETS_DROPPED: total / (frames - empty - alarms),
+        averaging.EMPTY_PREDICTIONS_DROPPED: total / (frames - empty - misses),
+        averaging.ZEROS_DROPPED: total / (frames - empty - alarms - misses),
+        SKIPPED_BUT_COUNTED: total / frames,
+    }
+    expect("mean_skipped", skipped, total / (frames - empty), usual)
     expect("mean_as_zero", as_zero, total / frames, {COUNTED_BUT_SKIPPED: total / (frames - empty)})
 
 

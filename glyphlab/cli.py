@@ -1,6 +1,8 @@
 """The `glyphlab` command. Each subcommand imports what it needs, so that all start quickly."""
 
 import contextlib
+import json
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from .display import printable
 from .errors import InputError
 
 app = typer.Typer(
@@ -55,6 +58,59 @@ def build(
     raise typer.Exit(int(check and bool(stale)))
 
 
+@app.command()
+def evaluate(
+    pred: Annotated[str, Argument(help="A file, a folder, or a glob in quotes.")],
+    target: Annotated[str, Argument(help="The same for the targets.")],
+    threshold: Annotated[
+        float | None, Option(help="For predictions: 0–1 for integer images, as stored for floats.")
+    ] = None,
+    target_threshold: Annotated[float | None, Option(help="The same for soft targets.")] = None,
+    binary: Annotated[bool, Option("--binary", help="Every non-zero value is foreground.")] = False,
+    labels: Annotated[bool, Option("--labels", help="Every value is a class, 255 too.")] = False,
+    ignore: Annotated[list[str] | None, Option(metavar="VALUE", help="A void id or #rrggbb in the targets.")] = None,
+    valid: Annotated[str | None, Option(metavar="MASKS", help="Count only pixels inside these masks.")] = None,
+    resize: Annotated[bool, Option("--resize", help="Scale predictions to their targets (nearest).")] = False,
+    volume: Annotated[bool, Option("--volume", help="A 3-D .npy or a multi-page TIFF is one volume.")] = False,
+    scenes: Annotated[str | None, Option(metavar="REGEX", help="Its first group in a name is the scene.")] = None,
+    explain: Annotated[str | None, Option(metavar="NUMBER", help="List the protocols that give it.")] = None,
+    preset: Annotated[list[str] | None, Option(metavar="NAME", help="Also score as this library does.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print only JSON.")] = False,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write an offline page.")] = None,
+) -> None:
+    """Score masks under every common protocol."""
+    from . import evaluation
+
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--html takes the name of the page to write, ending in .html, not {html}.")
+    report = evaluation.evaluate(
+        pred,
+        target,
+        threshold=threshold,
+        target_threshold=target_threshold,
+        binary=binary,
+        labels=labels,
+        ignore=ignore,
+        valid=valid,
+        resize=resize,
+        volume=volume,
+        scenes=scenes,
+    )
+    explanation = None if explain is None else evaluation.explain(explain, report)
+    presets = {name: evaluation.preset(name, report.counts) for name in preset or ()}
+    if html:
+        report.to_html(html)
+    if as_json:
+        record = report.to_json() | {
+            "explanation": explanation and explanation.to_json(),
+            "presets": {name: None if math.isnan(value) else value for name, value in presets.items()},
+        }
+        print(json.dumps(record, allow_nan=False))
+    else:
+        extras = [f"{evaluation.PRESETS[name].call} would give {value:.6f}." for name, value in presets.items()]
+        print(*filter(None, [report, *extras, explanation]), sep="\n\n")
+
+
 def _jupyterlab(notebook: Path, options: list[str]) -> None:
     opening = f"--LabApp.default_url=/lab/tree/{notebook.name}"
     command = [sys.executable, "-m", "jupyterlab", opening, *options]
@@ -67,8 +123,10 @@ def _jupyterlab(notebook: Path, options: list[str]) -> None:
 
 def main() -> None:
     """Run a subcommand. Bad input exits with 2 and a short message."""
+    # A redirected stream on Windows cannot hold every character of a name.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except (InputError, OSError) as error:
-        print(f"glyphlab: {error}", file=sys.stderr)
+        print(printable(f"glyphlab: {error}"), file=sys.stderr)
         sys.exit(2)

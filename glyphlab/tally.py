@@ -70,6 +70,36 @@ def label_areas(
     return both, predicted, wanted, wanted.sum(axis=-1, keepdims=True)
 
 
+def value_pairs(
+    pred: np.ndarray, target: np.ndarray, valid: np.ndarray | None, most: int
+) -> dict[tuple[int, int], int]:
+    """How many valid pixels hold each (pred, target) pair of integers. Stops once it has over `most` pairs."""
+    found: dict[tuple[int, int], int] = {}
+    for _, block in _blocks([pred, target] if valid is None else [pred, target, valid], pred.ndim, BLOCK):
+        a, b = (values[0] if valid is None else values[block[2]] for values in block[:2])
+        if len(a):
+            a, b, _, lengths = _runs(a, b, len(a))
+            (a_values, a), (b_values, b) = _numbered(a), _numbered(b)
+            codes, code = _numbered(a.astype(np.intp) * len(b_values) + b)
+            areas = np.bincount(code, lengths, len(codes))
+            held = np.flatnonzero(areas)[: most + 1]
+            rows, columns = np.divmod(codes[held], len(b_values))
+            for key, area in zip(
+                zip(a_values[rows].tolist(), b_values[columns].tolist(), strict=True), areas[held].tolist(), strict=True
+            ):
+                found[key] = found.get(key, 0) + int(area)
+        if len(found) > most:
+            break
+    return found
+
+
+def _numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A list that holds all the values, and their positions in it. Small values are their own positions."""
+    if values.min() >= 0 and (top := int(values.max())) < 1 << 16:
+        return np.arange(top + 1), values
+    return np.unique(values, return_inverse=True)
+
+
 def areas_above(prob: np.ndarray, target: np.ndarray, cuts: np.ndarray) -> tuple[Any, ...]:
     """Areas of ``prob > cut`` for every cut, pooled over all pixels."""
     both, predicted = np.zeros((2, *cuts.shape), np.int64)

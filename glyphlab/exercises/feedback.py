@@ -99,5 +99,5 @@ def _box(heading: str, lines: tuple[str, ...], colour: str, extra: str = "") -> 
     # The classes keep MathJax away from dollar signs in a student's text.
     return (
         f'<div class="glyphlab-feedback tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};'
-        f'padding:4px 12px;max-width:760px"><strong>{escape(heading)}</strong>{body}{extra}</div>'
+        f'padding:4px 12px;max-width:760px"><div><strong>{escape(heading)}</strong></div>{body}{extra}</div>'
     )

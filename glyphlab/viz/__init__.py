@@ -1,6 +1,6 @@
 """Pictures and interactives for the lessons, all drawn as SVG on a white card."""
 
-from .charts import Chart, bars, table
+from .charts import Chart, bars, distribution, table
 from .interactive import Interactive, choice, slider, switch
 from .palette import FN, FP, INK, MUTED, SERIES, TP
 from .picture import Picture, column, fraction, row, text
@@ -20,6 +20,7 @@ __all__ = [
     "choice",
     "column",
     "compare",
+    "distribution",
     "fraction",
     "grey",
     "labels",

@@ -121,3 +121,12 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], *, bold: Sequ
         ", ".join(f"{name} {cell}".strip() for name, cell in zip(header, line, strict=True)) for line in cells[1:]
     )
     return Picture(body, float(edges[-1]), 24 * len(cells), alt)
+
+
+def distribution(values: ArrayLike, top: float, what: str, cases: str) -> Picture:
+    """A histogram of scores from 0 to `top`."""
+    heights, edges = np.histogram(values, 20, (0, top))
+    step = max(1, -(-int(heights.max()) // 4))
+    chart = Chart(what, cases, [top * k / 4 for k in range(5)], range(0, 5 * step, step), width=560)
+    filled = ", ".join(f"{n} from {edge:.3g}" for n, edge in zip(heights, edges, strict=False) if n)
+    return chart.histogram(edges, heights).picture(f"Histogram of {cases} by {what}: {filled}")

@@ -21,6 +21,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+export = typer.Typer(help="Write the course or the marks for another system.", no_args_is_help=True)
+app.add_typer(export, name="export")
+Graded = Annotated[Path, Argument(metavar="DIR", help="The folder that `glyphlab grade` wrote.")]
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
@@ -109,6 +112,84 @@ def evaluate(
     else:
         extras = [f"{evaluation.PRESETS[name].call} would give {value:.6f}." for name, value in presets.items()]
         print(*filter(None, [report, *extras, explanation]), sep="\n\n")
+
+
+@app.command()
+def grade(
+    submissions: Annotated[Path, Argument(help="A notebook, a folder, or a Canvas or Moodle zip.")],
+    out: Annotated[Path, Option(metavar="DIR", help="For the grades. Use it again to go on or to regrade.")],
+    timeout: Annotated[float, Option(min=0.1, max=3600, help="Seconds for one cell or one answer.")] = 10,
+    memory: Annotated[int, Option(min=512, help="Megabytes for one submission.")] = 2048,
+    jobs: Annotated[int | None, Option(min=1, help="Submissions at a time. Default: one a core.")] = None,
+    isolation: Annotated[bool, Option(help="Without it, students' code runs with all your rights.")] = True,
+) -> None:
+    """Grade submissions, each in an isolated process."""
+    from .grading.batch import grade
+    from .grading.limits import Limits
+
+    print(printable(grade(submissions, out, Limits(timeout, memory, isolation), jobs)))
+
+
+@app.command(context_settings=PASS_ON)
+def mark(context: typer.Context, folder: Graded) -> None:
+    """Mark the written answers in JupyterLab. Further options go to JupyterLab."""
+    from .grading.marking import write_notebook
+
+    _jupyterlab(write_notebook(folder), context.args)
+
+
+@export.command()
+def bundle(out: Annotated[Path, Option(metavar="ZIP")] = Path("glyphlab-course.zip")) -> None:
+    """A zip for students: the package and the blank labs, with no solutions."""
+    from .grading import exports
+
+    exports.bundle(out)
+    print(f"Wrote {out}.")
+
+
+@export.command("moodle", help="Fill marks into a copy of your Moodle grading worksheet.")
+@export.command("canvas", help="Fill marks into a copy of your Canvas gradebook.")
+def sheet(
+    context: typer.Context,
+    folder: Graded,
+    sheet: Annotated[Path, Argument(help="The CSV file that you downloaded.")],
+    out: Annotated[Path, Option(metavar="CSV", help="The filled copy.")],
+    lab: Annotated[str | None, Option(help="Its number, if the folder holds several labs.")] = None,
+    column: Annotated[str | None, Option(help="The column to fill, if the sheet leaves a doubt.")] = None,
+    scale: Annotated[bool, Option("--scale", help="Convert marks to the sheet's maximum.")] = False,
+    auto_only: Annotated[bool, Option("--auto-only", help="Leave the written answers out.")] = False,
+) -> None:
+    from .grading.sheets import fill
+    from .grading.store import Store
+
+    with contextlib.closing(Store(folder)) as store:
+        platform = str(context.info_name)
+        print(printable(fill(platform, store, sheet, out, lab=lab, column=column, scale=scale, auto_only=auto_only)))
+
+
+@export.command()
+def nbgrader(
+    out: Annotated[Path, Option(metavar="DIR", help="Your nbgrader course folder.")],
+    lab: Annotated[str | None, Option(help="Its number. Default: all.")] = None,
+) -> None:
+    """Source notebooks for nbgrader."""
+    from .exercises.catalogue import labs
+    from .grading import exports
+
+    exports.nbgrader(out, [exports.lab_named(lab)] if lab else list(labs()))
+    print(f"Wrote {out / 'source'}.")
+
+
+@export.command()
+def gradescope(
+    out: Annotated[Path, Option(metavar="ZIP")] = Path("autograder.zip"),
+    lab: Annotated[str, Option(help="Its number.")] = "10",
+) -> None:
+    """An autograder zip for Gradescope."""
+    from .grading import exports
+
+    exports.gradescope(out, exports.lab_named(lab))
+    print(f"Wrote {out}.")
 
 
 def _jupyterlab(notebook: Path, options: list[str]) -> None:

@@ -1,0 +1,1 @@
+"""For instructors: collect, run, mark and export. Students need none of this."""

@@ -1,0 +1,109 @@
+"""Reads a submitted notebook by its content alone: names, metadata, ids and outputs do not count."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+import nbformat
+
+from ..course.lesson import PLACEHOLDER, answer_label
+from ..course.workfolder import lab_folder
+from ..errors import InputError
+from ..exercises.catalogue import labs
+from ..exercises.exercise import WrittenExercise
+from . import limits
+
+
+class Cell(NamedTuple):
+    kind: str
+    source: str
+
+
+def read_cells(name: str, data: bytes) -> list[Cell]:
+    """The cells of a notebook of any nbformat version."""
+    try:
+        notebook = nbformat.convert(nbformat.reader.reads(data.decode("utf-8-sig", "replace")), 4)
+        cells = [Cell(cell["cell_type"], _with_attachments(cell)) for cell in notebook.cells]
+    except Exception:  # nbformat raises whatever the damage happens to cause
+        raise InputError(f"{name} is damaged or cut short, or is not a notebook") from None
+    if len(cells) > limits.CELLS:
+        raise InputError(f"{name} has more than {limits.CELLS:,} cells, which is the limit")
+    return cells
+
+
+def _with_attachments(cell: Any) -> str:
+    """The cell's text, with a pasted photo of a handwritten proof made part of it."""
+    source = cell["source"].replace("\r\n", "\n").encode(errors="replace").decode()
+    for name, bundle in (cell.get("attachments") or {}).items():
+        for mime, data in bundle.items():
+            source = source.replace(f"attachment:{name}", f"data:{mime};base64,{''.join(data.split())}", 1)
+    return source
+
+
+@cache
+def template(lab: str) -> Any:
+    """The blank lab."""
+    return nbformat.read(lab_folder() / f"{lab}.ipynb", as_version=4)
+
+
+@cache
+def _signs() -> dict[str, set[str]]:
+    """For each lab, the lines and answer names that only it has."""
+    signs = {lab: _lines(cell.source for cell in template(lab).cells) for lab in labs()}
+    return {lab: own.difference(*(other for other in signs.values() if other is not own)) for lab, own in signs.items()}
+
+
+def _lines(sources: Any) -> set[str]:
+    text = "\n".join(sources)
+    lines = {line.strip() for line in text.splitlines() if len(line.strip()) > 30}
+    checks = re.findall(r"""\bcheck\(\s*["']([\w-]+)["']""", text)
+    return lines | {f"check {name}" for name in checks} | set(re.findall(r"^def \w+", text, re.M))
+
+
+def identify(cells: list[Cell]) -> str | None:
+    """The lab that this notebook was made from, or None."""
+    lines = _lines(cell.source for cell in cells)
+    shared = {lab: signs & lines for lab, signs in _signs().items()}
+    lab = max(shared, key=lambda lab: len(shared[lab]))
+    return lab if len(shared[lab]) >= 3 or any(sign.startswith("check ") for sign in shared[lab]) else None
+
+
+def written_answers(lab: str, cells: list[Cell]) -> dict[str, str]:
+    """What the student wrote between each written task and the next cell of the lab's own."""
+    tasks = [exercise for exercise in labs()[lab] if isinstance(exercise, WrittenExercise)]
+    own = {_plain(cell.source): cell.metadata for cell in template(lab).cells}
+    headings = {
+        cell.source.partition("\n")[0]: cell.metadata.exercise
+        for cell in template(lab).cells
+        if "exercise" in cell.metadata
+    }
+    found: dict[str | None, list[str]] = {task.id: [] for task in tasks}
+    strays: list[str] = []
+    current = None
+    for cell in cells:
+        text = cell.source.strip()
+        labelled = next((task for task in tasks if answer_label(task) in text), None)
+        if labelled:
+            current, text = labelled.id, text.replace(answer_label(labelled), "")
+        elif (heading := text.partition("\n")[0]) in headings:
+            current = headings[heading]
+            if _plain(text) in own:
+                continue
+        elif _plain(text) in own:
+            # A student may write on below the lab's blank cell, or below a hint.
+            current = current if "answer" in own[_plain(text)] and current in found else None
+            continue
+        if text := text.replace(PLACEHOLDER, "").strip():
+            if current in found and not re.fullmatch(r"hint\(.*\)", text):
+                found[current].append(
+                    "\n".join(f"    {line}" for line in text.splitlines()) if cell.kind == "code" else text
+                )
+            elif cell.kind != "code":
+                strays.append(text)
+    # A marker should see text that was put in the wrong place.
+    elsewhere = ["*Nothing under this task. Elsewhere in the notebook:*", *strays] if strays else []
+    return {task.id: "\n\n".join(found[task.id] or elsewhere) for task in tasks}
+
+
+def _plain(source: str) -> str:
+    return " ".join(source.split())

@@ -82,7 +82,7 @@ def _with_checker(source: str) -> str:
     if re.search(r"^from glyphlab import \w", source, re.M):
         return re.sub(
             r"^from glyphlab import (.*)$",
-            lambda m: f"from glyphlab import {', '.join(sorted([*names.split(', '), *m[1].split(', ')]))}",
+            lambda m: f"from glyphlab import {', '.join(sorted({*names.split(', '), *m[1].split(', ')}))}",
             source,
             count=1,
             flags=re.M,

@@ -24,10 +24,25 @@ PACKAGE = str(Path(__file__).parents[1])
 _LIBRARIES = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 
 
+MAX_PRINTED = 10_000_000
+
+
+class _Silence(io.TextIOBase):
+    """Drops what is printed, and stops a function that would never finish printing."""
+
+    size = 0
+
+    def write(self, text: str) -> int:
+        self.size += len(text)
+        if self.size > MAX_PRINTED:
+            raise OverflowError(f"it printed more than {MAX_PRINTED:,} characters")
+        return len(text)
+
+
 @contextmanager
 def quiet() -> Iterator[None]:
     """Hide prints and warnings, which would repeat for every probe."""
-    with redirect_stdout(io.StringIO()), warnings.catch_warnings(), np.errstate(all="ignore"):
+    with redirect_stdout(_Silence()), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         yield
 

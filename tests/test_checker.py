@@ -1,0 +1,96 @@
+"""How `check` behaves, whichever the exercise."""
+
+import sys
+
+import pytest
+
+import glyphlab
+from glyphlab import check, hint, progress
+
+
+def iou(pred, target):
+    return (pred & target).sum() / (pred | target).sum()
+
+
+def test_the_smallest_failing_pair_is_drawn_with_counts_and_a_fraction():
+    feedback = check("iou", lambda p, t: 2 * (p & t).sum() / (p.sum() + t.sum()))
+    assert "the answer is 1/2 = 0.500, but your function returned 2/3 = 0.667" in str(feedback)
+    assert "1×2 overlay with TP 1" in str(feedback) and "section 2.3" in str(feedback)
+    assert "<img" in feedback._repr_html_()
+
+
+def test_an_unknown_fault_is_shrunk_and_not_guessed_at():
+    feedback = check("iou", lambda p, t: iou(p, t) if len(p) < 7 else 0.123)
+    assert feedback.mistake is None and "7×1 overlay" in str(feedback)
+
+
+def raises(pred, target):
+    return pred.no_such_method()
+
+
+def exits(pred, target):
+    sys.exit(3)
+
+
+def forgets(pred, target):
+    iou(pred, target)
+
+
+def recurses(pred, target):
+    return recurses(pred, target)
+
+
+def floods(pred, target):
+    while True:
+        print("x" * 100_000)
+
+
+def stub(pred, target):
+    """Not begun."""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("iou", raises), "in raises:  return pred.no_such_method()"),
+        (("iou", exits), "SystemExit"),
+        (("iou", recurses), "RecursionError"),
+        (("iou", floods), "printed more than"),
+        (("iou", forgets), "`return`"),
+        (("iou", stub), "not attempted yet"),
+        (("iou", lambda p, t: ...), "not attempted yet"),
+        (("iou", lambda p: 1), "TypeError"),
+        (("iou", lambda p, t: p & t), "one number, not an array"),
+        (("iou", lambda p, t: str(iou(p, t))), "one number, not text"),
+        (("iou", 0.5), "function itself"),
+        (("iou",), 'check("iou", iou)'),
+        (("IOU ", iou), 'Did you mean `"iou"`'),
+        ((iou,), "in quotes"),
+        (("iou", lambda p, t: glyphlab.mask_scores(p, t)["iou"]), "package's `mask_scores`"),
+        (("iou", lambda p, t: glyphlab.count_pixels(p, t).iou), "package's `Counts.iou`"),
+        (("F3", glyphlab.dice_iou_multi), "package's `dice_iou_multi`"),
+    ],
+)
+def test_stays_calm(arguments, words, capsys):
+    feedback = check(*arguments)
+    assert not feedback.passed and feedback.mistake is None and words in str(feedback)
+    assert "glyphlab/exercises" not in str(feedback) and capsys.readouterr().out == ""
+
+
+def test_students_text_stays_text():
+    markup = "<script>alert(1)</script>"
+
+    def shouts(pred, target):
+        raise ValueError(f"`{markup}`")
+
+    for feedback in (check("iou", shouts), check("iou", lambda p, t: markup), check(markup), hint(markup)):
+        assert "<script" not in feedback._repr_html_()
+    assert "&lt;script&gt;" in check("iou", shouts)._repr_html_()
+
+
+def test_hints_come_in_order_and_progress_follows_the_latest_check():
+    assert [str(hint("dice"))[:11] for _ in range(4)] == [f"Hint {n} of 3" for n in (1, 2, 3, 3)]
+    check("iou", iou)
+    assert "✓ IoU: correct" in str(progress(2))
+    check("iou", lambda p, t: 0.3)
+    assert "✗ IoU: not yet right" in str(progress("02"))

@@ -1,0 +1,74 @@
+"""`start.py`, `glyphlab start`, `glyphlab build`, the wheel, and nbval's power to fail."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import pytest
+
+import start
+
+from .course import LABS, ROOT
+
+
+def test_start_copies_and_never_overwrites(glyphlab, tmp_path):
+    glyphlab("start", "--no-launch", cwd=tmp_path)
+    work = tmp_path / "glyphlab-work"
+    assert sorted(path.stem for path in work.glob("*.ipynb")) == LABS and list(work.glob("stills/*.svg"))
+    (work / f"{LABS[0]}.ipynb").write_text("mine")
+    (work / f"{LABS[1]}.ipynb").unlink()
+    assert "Copied 1 " in glyphlab("start", work, "--no-launch").stdout
+    assert (work / f"{LABS[0]}.ipynb").read_text() == "mine"
+    glyphlab("start", work / f"{LABS[0]}.ipynb", "--no-launch", code=2)
+
+
+def test_build_notices_stale_files_and_spares_worked_ones(glyphlab, tmp_path):
+    for folder in ("lab", "solutions"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    master, lab = tmp_path / "solutions/src/00_start_here.py", tmp_path / "lab/00_start_here.ipynb"
+    master.write_text(master.read_text(encoding="utf-8") + "\n# %% [markdown]\n# More.\n", encoding="utf-8")
+    assert "stale" in glyphlab("build", "00", "--check", cwd=tmp_path, code=1).stdout
+    notebook = nbformat.read(lab, as_version=4)
+    notebook.cells[-1].source += " my note"
+    nbformat.write(notebook, lab)
+    assert "worked in" in glyphlab("build", "00", cwd=tmp_path, code=2).stderr
+    assert "my note" in lab.read_text(encoding="utf-8")
+
+
+def test_nbval_fails_when_a_metric_is_broken(tmp_path):
+    shutil.copytree(ROOT / "glyphlab", tmp_path / "glyphlab")
+    counts = tmp_path / "glyphlab/counts.py"
+    counts.write_text(
+        counts.read_text(encoding="utf-8").replace("_ratio(2 * self.tp,", "_ratio(self.tp,"), encoding="utf-8"
+    )
+    shutil.copy(ROOT / "solutions/02_dice_and_iou.ipynb", tmp_path)
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "02_dice_and_iou.ipynb"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert result.returncode == 1 and b"Dice 0.333" in result.stdout
+
+
+def test_the_wheel_holds_the_labs_and_no_solutions(tmp_path):
+    from hatchling.builders.wheel import WheelBuilder
+
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        notebooks = [name for name in archive.namelist() if name.endswith(".ipynb")]
+        assert sorted(notebooks) == [f"glyphlab/labs/{lab}.ipynb" for lab in LABS]
+        assert not any(b"BEGIN SOLUTION" in archive.read(name) for name in notebooks)
+        assert {"glyphlab/viz/painter.js", "glyphlab/templates/base.html"} <= set(archive.namelist())
+
+
+def test_an_install_is_done_once_and_an_interrupted_one_starts_afresh(tmp_path, monkeypatch):
+    (tmp_path / "python").touch()
+    monkeypatch.setattr(start, "PYTHON", tmp_path / "python")
+    monkeypatch.setattr(start, "STAMP", tmp_path / "stamp")
+    commands, codes = [], iter([0, 1, 0, 0])
+    monkeypatch.setattr(subprocess, "call", lambda command, **_: commands.append(command) or next(codes))
+    with pytest.raises(SystemExit, match="again to retry"):
+        start.install()
+    start.install()
+    start.install()
+    assert len(commands) == 4 and "--clear" in commands[2]

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import glyphlab as g
+from glyphlab.data import examples
+
+
+def test_the_two_hd95s_of_medpy_and_monai():
+    pair = examples.stray_blob()
+    assert g.hausdorff(*pair) == pytest.approx(7 * 2**0.5)
+    assert g.hd95(*pair, definition="pooled") == 1
+    assert g.hd95(*pair, definition="directed") == pytest.approx(7.3625, abs=5e-5)
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (20, 31), (6, 7, 8)])
+@pytest.mark.parametrize("seed", range(4))
+def test_distances_agree_with_a_distance_transform(shape, seed):
+    rng = np.random.default_rng(seed)
+    masks, spacing = rng.random((2, *shape)) < [[0.1, 0.9][seed % 2]], rng.uniform(0.3, 3, len(shape))
+    masks[0].flat[0] = masks[1].flat[-1] = True
+    a, b = (mask & ~ndimage.binary_erosion(mask) for mask in masks)
+    both = [ndimage.distance_transform_edt(~to, spacing)[start] for start, to in ((a, b), (b, a))]
+    assert g.hausdorff(*masks, spacing=spacing) == pytest.approx(np.hstack(both).max())
+    assert g.hd95(*masks, spacing=spacing, definition="pooled") == pytest.approx(np.percentile(np.hstack(both), 95))
+    assert g.hd95(*masks, spacing=spacing, definition="directed") == pytest.approx(
+        max(np.percentile(d, 95) for d in both)
+    )
+
+
+@pytest.mark.parametrize("width", [1, 2, 5, 99])
+def test_band_is_repeated_erosion(width):
+    mask = np.random.default_rng(0).random((30, 40)) < 0.99
+    assert (g.inner_band(mask, width) == mask & ~ndimage.binary_erosion(mask, np.ones((3, 3)), width)).all()
+
+
+def test_default_band_is_2_percent_of_the_diagonal():
+    pair = examples.board_trace("shifted")
+    assert g.boundary_iou(*pair) == g.boundary_iou(*pair, width=4) != g.boundary_iou(*pair, width=3)
+
+
+def test_empty_masks():
+    empty, dot = np.zeros((3, 3)), np.eye(3)
+    assert g.hausdorff(empty, dot) == g.hd95(dot, empty, definition="pooled") == np.inf
+    assert g.boundary_iou(empty, dot) == 0
+    assert np.isnan(
+        [g.hausdorff(empty, empty), g.hd95(empty, empty, definition="directed"), g.boundary_iou(empty, empty)]
+    ).all()
+
+
+def test_choices_must_be_valid():
+    for call in (
+        lambda: g.count_components(np.eye(3), connectivity=6),
+        lambda: g.hd95(np.eye(3), np.eye(3), definition="mean"),
+        lambda: g.hausdorff(np.eye(3), np.eye(3), spacing=(1, 0)),
+        lambda: g.boundary_iou(np.eye(3), np.eye(3), width=0),
+    ):
+        with pytest.raises(ValueError, match="connectivity|definition|spacing|width"):
+            call()

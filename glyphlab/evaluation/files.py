@@ -102,7 +102,7 @@ def _raster(image: Image.Image) -> Raster:
         colours = np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)
         values = np.asarray(image)
         used = colours[[index for _, index in image.getcolors() or [] if index < len(colours)]]  # type: ignore[operator]
-        if values.max() >= len(colours) or len(np.unique(used, axis=0)) < len(used):
+        if not colours.any() or values.max() >= len(colours) or len(np.unique(used, axis=0)) < len(used):
             # The colours do not tell the entries apart, so transparency or the ids must.
             return _raster(image.convert("RGBA")) if image.has_transparency_data else Raster(values)
         if (colours == colours[:, :1]).all():
@@ -119,11 +119,9 @@ def _raster(image: Image.Image) -> Raster:
     bands = [np.asarray(band) for band in image.split()]
     if len(bands) == 4 and bands[3].min() < 255:
         alpha, colour = bands[3], _packed(np.stack(bands[:3], axis=-1))
-        seen = colour[alpha > 0]
-        if alpha.min() < alpha.max() and seen.min() == seen.max() and seen[0] in (0, 0xFFFFFF):
+        seen = colour[alpha > 0] if alpha.any() else colour.ravel()
+        if seen.min() == seen.max() and (seen[0] in (0, 0xFFFFFF) or len(np.unique(alpha)) > 2 or not alpha.any()):
             return Raster(alpha)  # one ink on a clear ground: the opacity is the mask
-        if colour.min() == colour.max():
-            return Raster(alpha)
         if alpha.any():
             bands = [band * (alpha > 0) for band in bands]
     if np.array_equal(bands[0], bands[1]) and np.array_equal(bands[0], bands[2]):

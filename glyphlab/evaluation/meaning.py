@@ -126,7 +126,7 @@ def _foreground(files: _Files, other: _Files) -> set[Tone] | None:
     front = {tone for tone in tones if tone.whitish or tone == Tone(1, None)}
     back = {tone for tone in tones if tone.blackish} - front
     one_of_each = all(len(held & front) <= 1 and len(held & back) <= 1 for held in files.sets)
-    stray_ids = any(tone.brightness and {tone, Tone(0, None)} in files.sets for tone in back)
+    stray_ids = any(tone.brightness and frozenset({tone, Tone(0, None)}) in files.sets for tone in back)
     return front if len(front | back) == len(tones) and one_of_each and not stray_ids else None
 
 
@@ -135,10 +135,12 @@ def _refuse_different_ids(pred: _Files, target: _Files, options: Options) -> Non
     if options.binary or (pred.hows | target.hows) != {"stored"}:
         return
     tones = pred.tones | target.tones
-    ids = all(tone.colour is None and 0 <= (tone.id or 0) < SMALL_ID for tone in tones)
-    colours = all(tone.blackish or (tone.colour is not None and not tone.whitish) for tone in tones)
-    kinds = {tone.channels for tone in tones if ids or (tone.colour is not None and not tone.blackish)}
-    if (ids and len(kinds) > 2) or (colours and not ids and len(kinds) > 1):
+    ids = all(tone.colour is None and 0 <= tone.brightness < SMALL_ID for tone in tones)
+    hues = [
+        {tone.channels for tone in files.tones if not tone.blackish and tone.colour and not tone.whitish}
+        for files in (pred, target)
+    ]
+    if (ids and len(tones) > 2) or (all(hues) and not hues[0] & hues[1]):
         (pred_file, pred_tones), (target_file, target_tones) = pred.richest, target.richest
         raise InputError(
             f"{pred_file} holds {listed(pred_tones)} but {target_file} holds {listed(target_tones)}. "

@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ..errors import InputError, listed
 
@@ -45,12 +45,13 @@ def find(source: str) -> dict[str, str]:
 
 def match(targets: dict[str, str], others: dict[str, str], role: str) -> list[str]:
     """For each target in order, its one partner among `others`. Anything unpaired is an error."""
-    attempts = []
-    for keys in (_paths, _stems, _without_roles(_paths), _without_roles(_stems), _cores(_paths), _cores(_stems)):
-        # Once some names agree as they are, a looser rule could only pair the others wrongly.
-        if len(attempts) == 4 and any(shared for shared, *_ in attempts):
+    attempts: list[tuple[set[Key], dict[Key, list[str]], dict[Key, list[str]]]] = []
+    for key, trim in _RULES:
+        # Once some names agree as they are, trimming could only pair the others wrongly.
+        if trim and any(shared for shared, *_ in attempts[:4]):
             break
-        wanted, offered = _grouped(targets, keys), _grouped(others, keys)
+        keys = [[key(name) for name in files.values()] for files in (targets, others)]
+        wanted, offered = map(_grouped, (targets, others), _trimmed(*keys) if trim else keys)
         shared = (wanted.keys() & offered.keys()) - {()}
         if len(shared) == len(targets) == len(others):
             return [offered[key][0] for key in wanted]
@@ -68,41 +69,42 @@ def match(targets: dict[str, str], others: dict[str, str], role: str) -> list[st
     raise InputError("\n".join(["The files do not pair up by name.", *lines, advice]))
 
 
-Keys = Callable[[Sequence[str]], list[Key]]
-
-
-def _grouped(files: dict[str, str], keys: Keys) -> dict[Key, list[str]]:
+def _grouped(files: dict[str, str], keys: list[Key]) -> dict[Key, list[str]]:
     groups = defaultdict(list)
-    for path, key in zip(files, keys(list(files.values())), strict=True):
+    for path, key in zip(files, keys, strict=True):
         groups[key].append(path)
     return groups
 
 
-def _paths(names: Sequence[str]) -> list[Key]:
-    return [(unicodedata.normalize("NFC", SUFFIX.sub("", SUFFIX.sub("", name))).casefold(),) for name in names]
+def _path(name: str) -> str:
+    return unicodedata.normalize("NFC", SUFFIX.sub("", SUFFIX.sub("", name))).casefold()
 
 
-def _stems(names: Sequence[str]) -> list[Key]:
-    return _paths([name.rpartition("/")[2] for name in names])
+def _stem(name: str) -> str:
+    return _path(name.rpartition("/")[2])
 
 
 def _words(text: str) -> Key:
-    return tuple(str(int(word)) if word.isdecimal() else word for word in re.findall(r"\d+|[^\W\d_]+", text))
-
-
-def _without_roles(keys: Keys) -> Keys:
     """Words and numbers, less those such as "pred" and "mask" that only say which side a file is on."""
-    return lambda names: [_words(_ROLE.sub(" ", text)) for (text,) in keys(names)]
+    words = re.findall(r"\d+|[^\W\d_]+", _ROLE.sub(" ", text))
+    return tuple(str(int(word)) if word.isdecimal() else word for word in words)
 
 
-def _cores(keys: Keys) -> Keys:
-    """Words and numbers, less the prefix and the suffix that all names on this side share."""
+def _trimmed(ours: list[Key], theirs: list[Key]) -> list[list[Key]]:
+    """Each side's keys, less the suffix and the prefix that set that whole side apart."""
+    sides = [ours, theirs]
+    for _ in ("suffix", "prefix"):
+        sides = [[key[::-1] for key in keys] for keys in sides]
+        affixes = [os.path.commonprefix(keys) for keys in sides]
+        # "patient1" against "patient2" is other data, not another name for the same.
+        if len({tuple(word.isdecimal() or word for word in affix) for affix in affixes}) > 1:
+            sides = [[key[len(affix) :] for key in keys] for keys, affix in zip(sides, affixes, strict=True)]
+    return sides
 
-    def cores(names: Sequence[str]) -> list[Key]:
-        words = [_words(text) for (text,) in keys(names)]
-        for _ in ("prefix", "suffix"):
-            shared = len(os.path.commonprefix(words))  # type: ignore[arg-type]
-            words = [key[shared:][::-1] for key in words]
-        return words
 
-    return cores
+# From strict to loose: how a name becomes a key, and whether to trim the keys.
+_RULES: list[tuple[Callable[[str], Key], bool]] = [
+    (lambda name: (_path(name),), False),
+    (lambda name: (_stem(name),), False),
+    *((lambda name, part=part: _words(part(name)), trim) for trim in (False, True) for part in (_path, _stem)),  # type: ignore[misc]
+]

@@ -1,0 +1,67 @@
+"""Makes submissions of the graded problem set, and reads the grades."""
+
+import copy
+import csv
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell
+
+from examples.sample_class import LAB, solved_cells
+from glyphlab.exercises.catalogue import exercises, labs
+from glyphlab.grading import confine
+
+from ..course import notebook
+
+FULL = {exercise.id: exercise.points for exercise in labs()[LAB] if exercise.names}
+needs_isolation = pytest.mark.skipif(bool(confine.problem()), reason=str(confine.problem()))
+ISOLATION = ["--no-isolation"] * bool(confine.problem())
+
+
+class HandIn:
+    """A fully solved lab, to be edited as a student might."""
+
+    def __init__(self):
+        self.notebook = copy.deepcopy(notebook("lab", LAB))
+        self.cells = self.notebook.cells
+        for key, source in solved_cells().items():
+            self.answer(key).source = source
+
+    def answer(self, key):
+        return next(cell for cell in self.cells if cell.metadata.get("answer") == key)
+
+    def check(self, key):
+        return next(cell for cell in self.cells if cell.source == exercises()[key].call)
+
+    def add(self, source, after=None, make=new_code_cell):
+        self.cells.insert(self.cells.index(after) + 1 if after else 2, make(source))
+        return self
+
+    def edit(self, key, old, new):
+        assert old in self.answer(key).source
+        self.answer(key).source = self.answer(key).source.replace(old, new)
+        return self
+
+    @property
+    def data(self):
+        return nbformat.v4.writes(self.notebook).encode()
+
+    def save(self, path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(self.data)
+        return path
+
+
+def rows(out):
+    with open(out / "grades.csv", encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def by_student(out):
+    found = rows(out)
+    assert len({row["student"] for row in found}) == len(found)
+    return {row["student"]: row for row in found}
+
+
+def points(row):
+    return {key: int(row[key]) for key in FULL}

@@ -1,0 +1,225 @@
+"""A whole class: grading, going on, marking and exporting."""
+
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+import zipfile
+from contextlib import closing, suppress
+
+import nbformat
+import pytest
+
+from examples.sample_class import write_canvas_download
+from glyphlab.grading.collect import collect
+from glyphlab.grading.marking import MarkingView
+from glyphlab.grading.prose import to_html
+
+from ..course import LABS, ROOT
+from .handins import FULL, ISOLATION, LAB, HandIn, by_student, needs_isolation, points, rows
+
+AUTO = sum(FULL.values())
+
+
+def graded_so_far(out):
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{out}/grading.sqlite?mode=ro", uri=True)) as db:
+        return db.execute("SELECT count(*) FROM results").fetchone()[0]
+    return 0
+
+
+@needs_isolation
+def test_300_students_get_exactly_their_marks_across_an_interruption(glyphlab, tmp_path):
+    expected = write_canvas_download(tmp_path, 300)
+    command = ["grade", tmp_path / "submissions.zip", "--out", tmp_path / "out"]
+    first = subprocess.Popen([sys.executable, "-m", "glyphlab", *command], stderr=subprocess.PIPE)
+    while first.poll() is None and graded_so_far(tmp_path / "out") < 20:
+        time.sleep(0.05)
+    first.send_signal(signal.SIGINT)
+    assert b"Traceback" not in first.communicate()[1]
+    done = graded_so_far(tmp_path / "out")
+    assert 20 <= done < 300 and f"Ran {300 - done} " in glyphlab(*command).stdout
+    assert {name: points(row) for name, row in by_student(tmp_path / "out").items()} == expected
+    page = (tmp_path / "out/class.html").read_text(encoding="utf-8")
+    assert "300 graded" in page and "overlap-counted-twice" in page
+
+
+def test_every_solution_gets_full_marks_and_every_blank_lab_none(glyphlab, tmp_path):
+    for folder in ("lab", "solutions"):
+        shutil.copytree(ROOT / folder, tmp_path / "class" / folder, ignore=shutil.ignore_patterns("src"))
+    glyphlab("grade", tmp_path / "class", "--out", tmp_path / "out", "--timeout", 60, *ISOLATION)
+    found = rows(tmp_path / "out")
+    assert [row["notebook"] for row in found] == LABS * 2 and {row["note"] for row in found} == {""}
+    assert [row["auto_points"] for row in found] == ["0"] * len(LABS) + [row["auto_max"] for row in found[: len(LABS)]]
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "number"),
+    [
+        ("müllerjo_12_345_10_tasks_f1_f5.ipynb", "müllerjo_12", "12"),
+        ("leeann_LATE_12_345_lab (1).ipynb", "leeann_12", "12"),
+        ("LATE_anon_aB3x9_345_10_tasks.ipynb", "anon_aB3x9", "aB3x9"),
+        ("Ann Lee_77_assignsubmission_file_/lab.ipynb", "Ann Lee_77", "77"),
+        ("Ann Lee_77_assignsubmission_file/10_1_2_lab.ipynb", "Ann Lee_77", "77"),
+        ("Ann Lee_77_assignsubmission_file_10_tasks.ipynb", "Ann Lee_77", "77"),
+        ("class/ann/lab.ipynb", "ann", ""),
+        ("ann.lee.ipynb", "ann.lee", ""),
+    ],
+)
+def test_platform_names(tmp_path, path, name, number):
+    with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
+        archive.writestr(path, "")
+    assert [(s.name, s.platform_id) for s in collect(tmp_path / "class.zip")] == [(name, number)]
+
+
+@pytest.fixture(scope="module")
+def pristine(glyphlab, tmp_path_factory):
+    root = tmp_path_factory.mktemp("small")
+    HandIn().save(root / "class/ann_1_9_lab.ipynb")
+    HandIn().edit("F4", "> 0.5", ">= 0.5").save(root / "class/bo_2_9_lab.ipynb")
+    (root / "class/cy_3_9_lab.pdf").write_text("%PDF")
+    HandIn().add("raise ValueError('<script>;=1+1')").save(root / "class/=HYPERLINK(<b>).ipynb")
+    glyphlab("grade", root / "class", "--out", root / "out", *ISOLATION)
+    return root
+
+
+@pytest.fixture
+def small(pristine, tmp_path):
+    return shutil.copytree(pristine, tmp_path / "copy")
+
+
+def mark_all(out):
+    """One point for each written answer."""
+    view = MarkingView(out)
+    for question in view.question.options:
+        view.question.value = question
+        for _ in view.questions[question]:
+            view.ticks[0].value = True
+            view.comment.value = "<i>Good</i>"
+            view._confirm(None)
+    view.store.close()
+
+
+def test_names_and_messages_stay_text(small):
+    row = rows(small / "out")[0]
+    assert row["student"] == "'=HYPERLINK(<b>)" and ";'=1+1" in row["note"]
+    pages = "".join(path.read_text(encoding="utf-8") for path in (small / "out").rglob("*.html"))
+    assert "&lt;script&gt;" in pages and "<script" not in pages and "<b>" not in pages
+
+
+def test_regrading_keeps_marks_and_flags_a_changed_answer(glyphlab, small):
+    out = small / "out"
+    mark_all(out)
+    assert "&lt;i&gt;Good" in (out / "feedback/ann_1.html").read_text(encoding="utf-8")
+    HandIn().edit("F2-proof", "The overlap", "Our overlap").save(small / "class/ann_1_9_lab.ipynb")
+    (small / "class/bo_2_9_lab.ipynb").write_text("{")
+    (out / "grades.csv").write_text("my own edits")
+    assert "edited by hand" in glyphlab("grade", small / "class", "--out", out, *ISOLATION).stdout
+    assert [path.read_text() for path in out.glob("grades-edited-*")] == ["my own edits"]
+    HandIn().save(small / "class/bo_2_9_lab.ipynb")
+    glyphlab("grade", small / "class", "--out", out, *ISOLATION)
+    ann, bo = by_student(out)["ann_1"], by_student(out)["bo_2"]
+    assert (ann["manual_points"], ann["status"], ann["note"]) == (
+        "3",
+        "needs-review",
+        "F2-proof has changed since it was marked",
+    )
+    assert (bo["manual_points"], bo["status"], points(bo)) == ("3", "graded", FULL)
+
+
+def test_format_1_still_opens(glyphlab, tmp_path):
+    stored = ROOT / "tests/stored"
+    (tmp_path / "out").mkdir()
+    with closing(sqlite3.connect(tmp_path / "out/grading.sqlite")) as db:
+        db.executescript((stored / "grading-1.sql").read_text(encoding="utf-8"))
+    glyphlab("grade", stored / "answered-1.ipynb", "--out", tmp_path / "out", *ISOLATION)
+    (row,) = rows(tmp_path / "out")
+    assert (row["status"], row["auto_points"], row["manual_points"]) == ("graded", "19", "3")
+
+
+def test_markdown_runs_and_loads_nothing():
+    html = to_html(r"<script>x</script> [a](javascript:x) ![b](http://localhost/x) $a_1<b_1$ $\href{javascript:x}{c}$")
+    assert r"\(a_1&lt;b_1\)" in html and not any(part in html for part in ("<script", "<a", "<img", r"\href"))
+
+
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Tasks (12)
+    Points Possible,,,,,{top}
+"Lée, Ann",1,007,a,A,{ann}
+"Wu, Bo",2,008,b,A,{bo}
+"Cy, C",3,009,c,A,5
+"Di, D",4,010,d,A,
+"""
+MOODLE = """\
+ID;Vollständiger Name;Status;Bewertung;Bestwertung;Zuletzt geändert (Bewertung)
+Teilnehmer/in1;Ann Lée;Abgegeben;{ann};{top},00;-
+Teilnehmer/in2;Bo Wu;Abgegeben;{bo};{top},00;-
+Teilnehmer/in3;Cy;Abgegeben;;{top},00;-
+Teilnehmer/in4;Di;Keine Abgabe;;{top},00;-
+"""
+
+
+@pytest.mark.parametrize(("platform", "sheet"), [("canvas", CANVAS), ("moodle", MOODLE)], ids=["canvas", "moodle"])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        str.encode,
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("cp1252"),
+        lambda text: ("Week 3 marks\n\n" + text.upper() + "\n").encode(),
+    ],
+    ids=["clean", "excel", "cp1252", "titled"],
+)
+def test_only_the_marks_in_a_sheet_change(glyphlab, small, platform, sheet, saved):
+    (small / "in.csv").write_bytes(saved(sheet.format(top=AUTO, ann="", bo="")))
+    command = ["export", platform, small / "out", small / "in.csv", "--out", small / "filled.csv", "--auto-only"]
+    said = glyphlab(*command).stdout
+    assert (small / "filled.csv").read_bytes() == saved(sheet.format(top=AUTO, ann=AUTO, bo=AUTO - FULL["F4"]))
+    assert "Need review: cy_3" in said and "Not in the sheet: =HYP" in said and "(4)" in said
+    assert "exists" in glyphlab(*command, code=2).stderr
+
+
+def test_unmarked_work_stays_blank_and_another_maximum_needs_scale(glyphlab, small):
+    (small / "in.csv").write_text(MOODLE.format(top=10, ann="", bo=""), encoding="utf-8")
+    command = ["export", "moodle", small / "out", small / "in.csv", "--out"]
+    assert "Filled in 0" in glyphlab(*command, small / "a.csv").stdout
+    mark_all(small / "out")
+    assert "--scale" in glyphlab(*command, small / "b.csv", code=2).stderr
+    glyphlab(*command, small / "b.csv", "--scale")
+    assert ";7,33;10,00" in (small / "b.csv").read_text(encoding="utf-8")  # 19 + 3 of 30
+
+
+def test_the_bundle_has_every_lab_and_no_solution(glyphlab, tmp_path):
+    glyphlab("export", "bundle", "--out", tmp_path / "course.zip")
+    shutil.unpack_archive(tmp_path / "course.zip", tmp_path)
+    glyphlab("start", "work", "--no-launch", cwd=tmp_path)
+    assert sorted(path.stem for path in (tmp_path / "work").glob("*.ipynb")) == LABS
+    assert not any(b"BEGIN SOLUTION" in path.read_bytes() for path in tmp_path.rglob("*.ipynb"))
+
+
+def test_nbgrader_sources_carry_the_points(glyphlab, tmp_path):
+    glyphlab("export", "nbgrader", "--out", tmp_path, "--lab", "10")
+    cells = nbformat.read(tmp_path / f"source/{LAB}/{LAB}.ipynb", as_version=4).cells
+    tags = [cell.metadata.nbgrader for cell in cells if "nbgrader" in cell.metadata]
+    assert {tag.grade_id: tag.points for tag in tags if tag.locked} == FULL
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Gradescope runs Linux")
+def test_the_gradescope_zip_runs_in_its_folder_layout(glyphlab, tmp_path):
+    glyphlab("export", "gradescope", "--out", tmp_path / "autograder.zip")
+    shutil.unpack_archive(tmp_path / "autograder.zip", tmp_path / "source")
+    assert zipfile.ZipFile(tmp_path / "autograder.zip").getinfo("run_autograder").external_attr >> 16 & 0o111
+    (tmp_path / "source/venv").symlink_to(sys.prefix)  # in place of setup.sh, which would download
+    shutil.copy(tmp_path / "source/run_autograder", tmp_path)
+
+    def results():
+        subprocess.run(["bash", tmp_path / "run_autograder"], check=True)
+        return json.loads((tmp_path / "results/results.json").read_text())
+
+    path = HandIn().edit("F4", "> 0.5", ">= 0.5").save(tmp_path / "submission/any name.ipynb")
+    assert {test["number"]: test["score"] for test in results()["tests"]} == FULL | {"F4": 0}
+    path.write_text("{")
+    assert "score" not in results()

@@ -253,7 +253,7 @@ EXERCISES = [
     ),
     ValueExercise(
         id="corner-cut",
-        title="cut, or not cut?",
+        title="cut and not cut",
         points=1,
         names=("cut_wire",),
         hints=(

@@ -1,0 +1,100 @@
+"""Chapter 11: the two teams, and a real photo."""
+
+import io
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from ... import data, viz
+from ...aggregate import aggregate
+from ...counts import Counts, count_pixels
+
+THRESHOLDS = {"Owl": 0.95, "Hawk": 0.5}
+RULES = {
+    "global: all pixels pooled": ("pixels", "skip"),
+    "per-image mean, empty pairs count 1": ("images", "one"),
+    "per-image mean, empty pairs skipped": ("images", "skip"),
+    "per-image mean, empty pairs count 0": ("images", "zero"),
+    "per-image mean, empty targets dropped": ("images", "skip-target"),
+}
+
+
+@cache
+def contest() -> tuple[data.Dataset, dict[str, Counts]]:
+    """The inspection frames, and each team's counts on them."""
+    line = data.inspection_set()
+    prob = data.trained_model()(line.images)
+    return line, {team: count_pixels(prob > cut, line.masks) for team, cut in THRESHOLDS.items()}
+
+
+def leaderboard() -> viz.Interactive:
+    """The teams ranked by IoU under each rule, with the weight that each kind of frame carries."""
+    _, teams = contest()
+
+    def standing(team: str, over: str, empty: str) -> viz.Picture:
+        c = teams[team]
+        union, defect = c.tp + c.fp + c.fn, c.tp + c.fn > 0
+        kept = {"skip": union > 0, "skip-target": defect}.get(empty, np.ones_like(defect))
+        weights = union if over == "pixels" else kept
+        kinds = {"defects": defect, "false alarms": ~defect & (union > 0), "empty pairs": union == 0}
+        shares = {f"{these.sum()} {name}": weights[these].sum() / weights.sum() for name, these in kinds.items()}
+        return viz.bars(shares, width=170, colours=viz.SERIES[3:4], form="{:.0%}").titled(f"Weights in {team}'s score")
+
+    def draw(rule: str) -> viz.Picture:
+        over, empty = RULES[rule]
+        scores = {team: aggregate(counts, "iou", over=over, empty=empty).value for team, counts in teams.items()}
+        leader = max(scores, key=lambda team: scores[team])
+        ranking = viz.bars(scores, width=400, colours=viz.SERIES, form="{:.4f}").titled(f"IoU: {leader} leads")
+        return viz.column(ranking, viz.row(*(standing(team, over, empty) for team in teams)), gap=20)
+
+    return viz.Interactive(draw, rule=viz.choice("Rule", list(RULES)))
+
+
+def claims(tables: Mapping[str, Mapping[str, float]]) -> viz.Picture:
+    """Each team's table of results, with its winner in bold."""
+
+    def slide(author: str, scores: Mapping[str, float]) -> viz.Picture:
+        rows = [[f"{team} (ours)" if team == author else team, f"{score:.4f}"] for team, score in scores.items()]
+        winner = int(np.argmax(list(scores.values())))
+        return viz.table(["model", "IoU"], rows, bold=[winner]).titled(f"Team {author} reports")
+
+    return viz.row(*(slide(*entry) for entry in tables.items()), gap=70)
+
+
+def frames(images: np.ndarray, target: np.ndarray, teams: Mapping[str, np.ndarray], chosen: list[int]) -> viz.Picture:
+    """A column for each chosen frame: the image, then each team's overlay."""
+    columns = [
+        viz.column(
+            viz.grey(images[k], f"Frame {k}: {'defect' if target[k].any() else 'clean'}", side=144),
+            *(viz.overlay(pred[k], target[k], team, side=144) for team, pred in teams.items()),
+        )
+        for k in chosen
+    ]
+    return viz.column(viz.row(*columns), viz.legend())
+
+
+def photo_and_target(rgb: np.ndarray, target: np.ndarray) -> viz.Picture:
+    """An RGB photo of bytes, embedded as a JPEG at half its size, beside a mask of the same view."""
+    from PIL import Image
+
+    small, jpeg = Image.fromarray(rgb).reduce(2), io.BytesIO()
+    small.save(jpeg, "JPEG", quality=80)
+    source = f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
+    body = f'<image width="{small.width}" height="{small.height}" href="{source}"/>'
+    alt = (
+        "A red bin seen from above. It holds a white ice-cube tray, a red book, green soap, yellow wipes, "
+        "a red and white pack of socks, mouse traps, measuring spoons and pink scissors."
+    )
+    photo = viz.Picture(body, small.width, small.height, alt)
+    return viz.row(photo.titled("Photo"), viz.mask(target, "Target: any item", side=small.width))
+
+
+def colours(photo: np.ndarray, regions: Mapping[str, np.ndarray]) -> viz.Picture:
+    """The median red, green and blue of each named region."""
+    rows = [
+        [name, region.sum(), *(f"{value:.2f}" for value in np.median(photo[region], axis=0))]
+        for name, region in regions.items()
+    ]
+    return viz.table(["", "pixels", "red", "green", "blue"], rows)

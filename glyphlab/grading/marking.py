@@ -11,6 +11,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from ..errors import InputError
 from ..exercises.catalogue import exercises
 from ..exercises.exercise import WrittenExercise
+from ..viz.keyboard import KeepKeys
 from . import reports
 from .notebook import template
 from .prose import to_html
@@ -61,8 +62,17 @@ class MarkingView(widgets.VBox):
             button.on_click(move)
         task = widgets.Accordion([self.task], titles=["The task"])
         super().__init__(
-            [self.question, task, self.state, self.answer, self.rubric, self.comment, widgets.HBox(buttons)]
+            [
+                self.question,
+                task,
+                self.state,
+                self.answer,
+                self.rubric,
+                self.comment,
+                widgets.HBox([*buttons, KeepKeys()]),
+            ]
         )
+        self.add_class("glyphlab-interactive")
         self.question.observe(self._open_question, "value")
         self.comment.observe(self._commented, "value")
         self._open_question()

@@ -17,10 +17,12 @@ class Interactive:
     def __init__(self, draw: Callable[..., Picture], **controls: Any) -> None:
         from ipywidgets import HTML, Box, VBox
 
+        from .keyboard import KeepKeys
+
         self.draw, self.controls = draw, controls
         self.view = HTML()
         panel = Box(list(controls.values()), layout={"flex_flow": "row wrap", "grid_gap": "4px 24px"})
-        self.widget = VBox([panel, self.view]).add_class("glyphlab-interactive")
+        self.widget = VBox([panel, self.view, KeepKeys()]).add_class("glyphlab-interactive")
         for control in controls.values():
             control.observe(self._repaint, "value")
         self._repaint()

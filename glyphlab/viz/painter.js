@@ -7,8 +7,6 @@ function add(parent, tag, properties = {}) {
 function render({ model, el, signal }) {
   const name = model.get("description");
   el.classList.add("glyphlab-painter");
-  // Otherwise JupyterLab takes the arrow keys to move between cells.
-  el.dataset.lmSuppressShortcuts = "true";
   const heading = add(el, "div", { className: "heading" });
   add(heading, "strong", { textContent: name });
   const clear = add(heading, "button", { textContent: "Clear", ariaLabel: `Clear ${name}` });
@@ -40,7 +38,6 @@ function render({ model, el, signal }) {
         else if (event.key === " " || event.key === "Enter") paint(r, c, opposite(r, c));
         else return;
         event.preventDefault();
-        event.stopPropagation();
       };
       // One tab stop for the whole grid: the cell that was last in focus.
       cell.onfocus = () => cells.flat().forEach((other) => (other.tabIndex = other === cell ? 0 : -1));

@@ -1,0 +1,1 @@
+"""Catalogues of wrong implementations that are too long for their chapter's module."""

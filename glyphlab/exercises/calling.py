@@ -85,11 +85,8 @@ def does_nothing(function: Callable[..., Any]) -> bool:
     """Whether the body is only `...`, `pass` or a docstring."""
     if not hasattr(function, "__code__"):
         return False
-    idle = ("RESUME", "NOP", "LOAD_CONST", "RETURN_CONST", "RETURN_VALUE")
-    return all(
-        step.opname in idle and step.argval in (None, 0) and step.argrepr != "0"
-        for step in dis.get_instructions(function)
-    )
+    idle = ("NOP", "LOAD_CONST", "RETURN_CONST", "RETURN_VALUE")
+    return all(step.opname in idle and step.argval is None for step in list(dis.get_instructions(function))[1:])
 
 
 def _ours(frame: FrameType) -> bool:

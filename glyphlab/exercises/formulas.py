@@ -4,6 +4,7 @@ Each is a function of i = |A ∩ B|, a = |A| (target), b = |B| (prediction) and 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,23 +59,24 @@ WHOLE_IMAGE = Mistake(
     "divided-by-image",
     "You divide by the number of pixels in the whole image, so more background lowers the score. An "
     "overlap score depends on the foreground pixels alone.",
-    "2.2",
+    "2.1",
 )
 UPSIDE_DOWN = Mistake("upside-down", "Your fraction is upside down: it grows past 1 as the masks drift apart.", "2.2")
 DISTANCE = Mistake(
     "one-minus-score",
-    "That is one minus the score, the form used as a training loss: a perfect prediction gets 0.",
+    "That is one minus the score. It measures how far apart the masks are, so a perfect prediction gets 0.",
     "2.2",
 )
 OVERLAP_SUBTRACTED_TWICE = Mistake(
     "overlap-not-in-union",
-    "Your denominator holds only the pixels on which the masks differ. The shared pixels belong to the union too.",
+    "Your denominator holds only the pixels on which the masks differ, but the shared pixels belong to the "
+    "union too. Do you take the overlap away from a total that held it only once? On bools, `+` means or.",
     "2.2",
 )
 TWICE_OVER_UNION = Mistake(
     "twice-over-union",
     "You double the overlap, as Dice does, but divide by the union, as IoU does. The mixture gives a "
-    "perfect prediction 2.",
+    "perfect prediction 2. On bools `+` means or, so adding the masks before counting gives the union.",
     "2.3",
 )
 INTEGER_DIVISION = Mistake(
@@ -91,7 +93,7 @@ ROUNDED = Mistake(
 PERCENT = Mistake("percentage", "That is a percentage. The score itself lies between 0 and 1.", "2.4")
 SMOOTHING = Mistake(
     "smoothing-constant",
-    "You add a small constant to the fraction. That keeps a training loss away from 0/0, but it shifts "
+    "You add a small constant to the fraction. That avoids 0/0, but it shifts "
     "the score of every pair, and of small objects most.",
     "2.4",
 )
@@ -100,6 +102,86 @@ OVERFLOW = Mistake(
     "Your counts wrap round: they are added up in 8 bits, where 255 + 1 is 0. Small masks hide this, "
     "and large ones get nonsense.",
     "2.4",
+)
+
+AGREEMENT_FOR_OVERLAP = Mistake(
+    "agreement-for-overlap",
+    "On top you count every pixel on which the masks agree, as `==` does. That takes in the shared "
+    "background, but the overlap is shared foreground only.",
+    "2.1",
+)
+WRONG_TOP = Mistake(
+    "wrong-numerator",
+    "The bottom of your fraction is right, but the top is not the overlap: it counts pixels outside it.",
+    "2.1",
+)
+SIZES_FOR_PIXELS = Mistake(
+    "sizes-only",
+    "Your result depends only on how large the masks are, not on where they lie. `&`, `|`, `min` or `max` of "
+    "two totals compares numbers, and no longer pixels.",
+    "2.4",
+)
+ONE_MASK_BELOW = Mistake(
+    "one-mask-in-denominator",
+    "The bottom of your fraction is the size of just the larger or the smaller mask. Errors on the other side "
+    "are then free, but both kinds of error must cost.",
+    "2.1",
+)
+BRACKETS = Mistake(
+    "missing-brackets",
+    "Only part of your denominator ends up below the line. Python divides from left to right, and before it "
+    "adds or subtracts.",
+    "2.4",
+)
+OVERLAP_ADDED = Mistake(
+    "overlap-added",
+    "You add the overlap to the two sizes, which already hold each shared pixel twice. Even a perfect "
+    "prediction cannot reach 1.",
+    "2.2",
+)
+ERRORS_MISWEIGHED = Mistake(
+    "errors-misweighed",
+    "In the bottom of your fraction, FP and FN do not each count once: one is doubled, halved, or taken away.",
+    "2.2",
+)
+SIZES_MULTIPLIED = Mistake(
+    "sizes-multiplied",
+    "The two sizes are multiplied somewhere in your formula. Both scores only ever add them.",
+    "2.2",
+)
+PRECISION_AND_RECALL = Mistake(
+    "precision-and-recall-averaged",
+    "That is the plain average of precision and recall. One safe pixel makes precision 1, and so earns over 1/2.",
+    "2.3",
+)
+BACKGROUND_SCORED = Mistake(
+    "background-scored",
+    "You score the background, alone or averaged with the foreground. Background is plentiful and easy, "
+    "and an overlap score leaves it out.",
+    "2.1",
+)
+ALWAYS_ONE = Mistake(
+    "always-one",
+    "Every pair gets 1, so the top and the bottom count the same thing. `len` and `size` count the False pixels "
+    "too, and on bools `+` and `|` both give the union.",
+    "2.4",
+)
+NOT_A_RATIO = Mistake("count-for-score", "You return a number of pixels. A score divides it by a size.", "2.1")
+DOUBLED_TWICE = Mistake(
+    "factor-2-twice",
+    "You double the overlap and also divide by the masks' average size. Either makes Dice; both give a perfect "
+    "prediction 2.",
+    "2.3",
+)
+ONE_ERROR_KIND = Mistake(
+    "one-error-kind",
+    "The bottom of your fraction holds only one kind of error, FP or FN, so the other kind costs nothing.",
+    "2.3",
+)
+TP_ONCE_BELOW = Mistake(
+    "overlap-subtracted",
+    "The bottom of your fraction holds only the pixels on which the masks differ. Dice has the shared pixels there too.",
+    "2.3",
 )
 
 CONSTANTS = (1, 0.5, 0.1, *(10.0**-k for k in range(2, 13)), 2.0**-23)
@@ -169,6 +251,89 @@ WRONG_DICE: dict[Mistake, list[Formula]] = _common(dice) | {
         *(lambda i, a, b, n, c=c: 2 * (i + c) / (a + b + c) for c in CONSTANTS),  # type: ignore[list-item, misc]
     ],
 }
+
+
+def _slips(top: Formula, bottom: Formula) -> dict[Mistake, list[Formula]]:
+    """The right fraction is top / bottom, and one of the two is spoiled."""
+
+    def above(*counts: Formula) -> list[Formula]:
+        return [partial(_over, lambda *x, count=count: top(count(*x), *x[1:]), bottom) for count in counts]
+
+    def below(*counts: Formula) -> list[Formula]:
+        return [partial(_over, top, count) for count in counts]
+
+    def throughout(*overlaps: Formula) -> list[Formula]:
+        return [partial(lambda count, *x: _over(top, bottom, count(*x), *x[1:]), count) for count in overlaps]
+
+    def background(i: Any, a: Any, b: Any, n: Any) -> Any:
+        return _over(top, bottom, n - a - b + i, n - a, n - b, n)
+
+    def agreeing(i: Any, a: Any, b: Any, n: Any) -> Any:
+        return n - a - b + 2 * i
+
+    totals: list[Formula] = [lambda i, a, b, n: np.minimum(a, b), lambda i, a, b, n: a & b]
+    return {
+        AGREEMENT_FOR_OVERLAP: above(agreeing) + throughout(agreeing),
+        ALWAYS_ONE: [lambda i, a, b, n: 1 + 0 * i],
+        WRONG_TOP: above(lambda i, a, b, n: a, lambda i, a, b, n: b)
+        + above(lambda i, a, b, n: a + b, lambda i, a, b, n: n - a - b + i, lambda i, a, b, n: n + 0 * i),
+        SIZES_FOR_PIXELS: [
+            *throughout(*totals),
+            lambda i, a, b, n: (a & b) / (a | b),
+            lambda i, a, b, n: np.where(a, b, a) / np.where(a, a, b),  # `and` and `or` on two totals
+        ],
+        ONE_MASK_BELOW: [lambda i, a, b, n: i / np.maximum(a, b), lambda i, a, b, n: i / np.minimum(a, b)],
+        OVERLAP_ADDED: below(lambda i, a, b, n: a + b + i, lambda i, a, b, n: a + b + 2 * i),
+        ERRORS_MISWEIGHED: [
+            *below(lambda *x: bottom(*x) + x[1] - x[0], lambda *x: bottom(*x) + x[2] - x[0]),
+            *below(lambda *x: bottom(*x) - 2 * (x[1] - x[0]), lambda *x: bottom(*x) - 2 * (x[2] - x[0])),
+            lambda i, a, b, n: i / (2 * a + 2 * b - 3 * i),
+        ],
+        SIZES_MULTIPLIED: [
+            *below(lambda i, a, b, n: a * b, lambda i, a, b, n: a * b - i, lambda i, a, b, n: a * a + b * b),
+            *throughout(lambda i, a, b, n: a * b),
+            lambda i, a, b, n: i / np.sqrt(a * b),
+            lambda i, a, b, n: i / a * i / b,
+        ],
+        PRECISION_AND_RECALL: [lambda i, a, b, n: (i / np.maximum(a, 1) + i / np.maximum(b, 1)) / 2],
+        BACKGROUND_SCORED: [background, lambda *x: (background(*x) + _over(top, bottom, *x)) / 2],
+        NOT_A_RATIO: [lambda i, a, b, n: i, lambda i, a, b, n: a + b - i, lambda i, a, b, n: 2 * i],
+    }
+
+
+def _over(top: Formula, bottom: Formula, *x: Any) -> Any:
+    return top(*x) / bottom(*x)
+
+
+MORE_IOU = _slips(lambda i, a, b, n: i, lambda i, a, b, n: a + b - i) | {
+    BRACKETS: [
+        lambda i, a, b, n: i / a + b - i,
+        lambda i, a, b, n: i / b + a - i,
+        lambda i, a, b, n: i / (a + b) - i,
+        lambda i, a, b, n: i / i + a + b - 2 * i,
+    ],
+}
+MORE_DICE = _slips(lambda i, a, b, n: 2 * i, lambda i, a, b, n: a + b) | {
+    BRACKETS: [
+        lambda i, a, b, n: 2 * i / a + b,
+        lambda i, a, b, n: 2 * i / b + a,
+        lambda i, a, b, n: i / (a + b) / 2,
+        lambda i, a, b, n: i / (a + b / 2),
+        lambda i, a, b, n: i / (b + a / 2),
+        lambda i, a, b, n: i * i + a + b - 2 * i,
+        lambda i, a, b, n: i / i + a + b - 2 * i,
+    ],
+    DOUBLED_TWICE: [lambda i, a, b, n: 4 * i / (a + b)],
+    ONE_ERROR_KIND: [
+        lambda i, a, b, n: 2 * i / (i + a),
+        lambda i, a, b, n: 2 * i / (i + b),
+        lambda i, a, b, n: 2 * i / a,
+        lambda i, a, b, n: 2 * i / b,
+    ],
+    TP_ONCE_BELOW: [lambda i, a, b, n: 2 * i / (a + b - 2 * i)],
+    WHOLE_IMAGE: [lambda i, a, b, n: 2 * i / n],
+}
+MORE_DICE[WRONG_TOP].append(lambda i, a, b, n: 2 * (a + b - i) / (a + b))
 
 
 def wrong_forms(score: Callable[..., Any]) -> dict[Mistake, list[Callable[..., Any]]]:

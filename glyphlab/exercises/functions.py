@@ -22,7 +22,7 @@ CHANGES_INPUT = Mistake(
     "changes-input",
     "Your function writes into an array that it was given, so the caller's data is different "
     "afterwards and the next score would be computed on altered masks.",
-    "2.4",
+    "1.3",
 )
 NO_INPUT_CHECK = Mistake(
     "no-input-check",
@@ -54,6 +54,9 @@ class FunctionExercise(Exercise):
         Compares two plain results, where they need not be equal: random ones, for example.
     describe
         Puts a plain result into words.
+    ordinary
+        Tests for probes away from the edges of the task. Two answers with one mistake often differ
+        at the edges, so an answer that matches none on all probes is compared again on these.
     shrinks
         False if a probe with a row or a pixel removed might be outside the task.
     """
@@ -66,6 +69,7 @@ class FunctionExercise(Exercise):
     draw: Callable[..., Picture | None] = draw_pair
     agree: Callable[[Any, Any], bool] = same
     describe: Callable[[Any], str] = show
+    ordinary: Sequence[Callable[..., bool]] = ()
     shrinks: bool = True
 
     def observe(self, answer: Sequence[Any], seed: int) -> dict[str, Any]:
@@ -96,11 +100,13 @@ class FunctionExercise(Exercise):
         runs = [(*case, got) for case, got in zip(cases(self, seed), seen["outcomes"], strict=True)]
         failures = [run for run in runs if not self._right(*run)]
         if failures:
-            with quiet():
-                mistake = self._diagnose(runs)
-                failure = self._shrunk(failures[0], answer[0]) if answer and self.shrinks else failures[0]
+            failures.sort(key=lambda run: _broke(run[2]))  # a wrong number teaches more than a NaN
             changed = any("changed" in got for *_, got in runs)
-            return self._explain(*failure, mistake or (CHANGES_INPUT if changed else None))
+            with quiet():
+                # `pred &= target` turns IoU into recall, and then the overwriting is the cause.
+                mistake = CHANGES_INPUT if changed else self._diagnose(runs) or self._diagnose_ordinary(runs)
+                failure = self._shrunk(failures[0], answer[0]) if answer and self.shrinks else failures[0]
+            return self._explain(*failure, mistake)
         for probe, _, got in runs:
             if "changed" in got:
                 return wrong(self.id, "It changed this input:", mistake=CHANGES_INPUT, verbatim=self._written(probe))
@@ -136,13 +142,21 @@ class FunctionExercise(Exercise):
         ]
         return matches[0] if len(matches) == 1 else None
 
+    def _diagnose_ordinary(self, runs: list[tuple[Probe, Any, Outcome]]) -> Mistake | None:
+        for test in self.ordinary:
+            chosen = [run for run in runs if test(*run[0])]
+            telling = not any("error" in got for *_, got in chosen) and not all(self._right(*run) for run in chosen)
+            if telling and (mistake := self._diagnose(chosen)):
+                return mistake
+        return None
+
     def _shrunk(self, failure: tuple[Probe, Any, Outcome], function: Function) -> tuple[Probe, Any, Outcome]:
         def run(probe: Probe) -> tuple[Probe, Any, Outcome] | None:
             expected = call(self.reference, probe)
             if "error" in expected:
                 return None
             attempt = (probe, expected["value"], call(function, probe))
-            same_way = attempt[2].get("error") == failure[2].get("error")
+            same_way = attempt[2].get("error") == failure[2].get("error") and _broke(attempt[2]) == _broke(failure[2])
             return attempt if same_way and not self._right(*attempt) else None
 
         return run(shrink(failure[0], lambda probe: run(probe) is not None)) or failure
@@ -155,8 +169,10 @@ class FunctionExercise(Exercise):
             yours = "your function returned `None`. Does every path through it end in a `return`?"
         else:
             yours = f"your function returned {self.describe(got['value'])}."
-            if kind(got["value"]) != kind(expected):
-                shape = f"It should return {kind(expected)}, not {kind(got['value'])}."
+            forms = kind(got["value"]), kind(expected)
+            # How long a list should be can depend on the input, so that is no rule to state.
+            if forms[0] != forms[1] and not all(form.startswith("a sequence") for form in forms):
+                shape = f"It should return {forms[1]}, not {forms[0]}."
         result = f"On the input below the answer is {self.describe(expected)}, but {yours}"
         verbatim = "\n\n".join(filter(None, [got.get("line"), self._written(probe)]))
         return wrong(self.id, shape, result, mistake=mistake, picture=self.draw(*probe), verbatim=verbatim)
@@ -181,6 +197,11 @@ def _exact(probe: Probe, expected: Any) -> bool:
 
 def _zero_or_one(value: Any) -> bool:
     return all(map(_zero_or_one, value)) if isinstance(value, list) else value in (0, 1)
+
+
+def _broke(outcome: Outcome) -> bool:
+    value = outcome.get("value")
+    return "error" in outcome or (isinstance(value, float) and not np.isfinite(value))
 
 
 def _unwritten(outcome: Outcome) -> bool:

@@ -104,12 +104,21 @@ def kind(value: Any) -> str:
     )
 
 
+def _number(value: float) -> str:
+    if isnan(value):
+        return "NaN"
+    words = fraction(value)
+    denominator = int(words.partition(" = ")[0].partition("/")[2] or 1)
+    typed = denominator > 40 and round(value, 6) == value  # nobody means 0.667 as 667/1000
+    return f"{value:.7g}" if typed or denominator > 1000 else words
+
+
 def show(value: Any, limit: int = 160) -> str:
     """A plain value as a student would write it, with fractions where they are exact."""
 
     def write(value: Any, top: bool = False) -> str:
         if isinstance(value, float):
-            return "NaN" if isnan(value) else fraction(value) if top else fraction(value).split(" = ")[0]
+            return _number(value) if top else _number(value).split(" = ")[0]
         if isinstance(value, list):
             return f"[{', '.join(map(write, value[:limit]))}]"
         if isinstance(value, dict) and "set" in value:

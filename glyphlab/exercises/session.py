@@ -63,7 +63,7 @@ def progress(chapter: str | int) -> Note:
     lines, earned, possible = [], 0, 0
     for exercise in lab:
         if isinstance(exercise, WrittenExercise):
-            lines.append(f"✎ {exercise.title}: marked by a person ({exercise.points} more)")
+            lines.append(f"✎ {exercise.title}: marked by a person, for {exercise.points} further points")
             continue
         status = _results[exercise.id].status if exercise.id in _results else "blank"
         lines.append(states[status].format(exercise.title))

@@ -83,8 +83,10 @@ def expect_choice(name: str, value: Any, expected: str, others: Mapping[str, Mis
 
 def numbers(name: str, value: Any, shape: tuple[int | None, ...]) -> np.ndarray:
     """The answer as a float array. None in `shape` stands for any length."""
-    wanted = str(shape).replace("None", "any")
-    problem = f"`{name}` should be an array of numbers with shape {wanted}, but it is {kind(value)}."
+    wanted = f"an array of numbers with shape {shape}".replace("None", "any")
+    if shape == (None, None):
+        wanted = "an (H, W) array, or a list of equally long rows such as `[[1, 0]]`"
+    problem = f"`{name}` should be {wanted}, but it is {kind(value)}."
     try:
         array = np.array(value)
     except ValueError:

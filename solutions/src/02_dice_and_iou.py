@@ -68,7 +68,7 @@ print("IoU:  ", Fraction(len(A & B), len(A | B)))
 # ## 2.3 Dice: divide by the average size
 #
 # The second colleague could not choose between $i/a$ and $i/b$, and divided by the average of the
-# two sizes, $(a + b)/2$. That is the **Dice** score. In classification it goes by the name F1.
+# two sizes, $(a + b)/2$. That is the **Dice** score. You may also meet it as the *F1 score*.
 #
 # $$D = \frac{2\,|A \cap B|}{|A| + |B|} = \frac{2i}{a + b} = \frac{2\,\mathrm{TP}}{2\,\mathrm{TP} + \mathrm{FP} + \mathrm{FN}}$$
 #
@@ -88,29 +88,30 @@ ch02.ratios(pred, target)
 # So both colleagues are right. They answered different questions, and their only fault was to
 # report a number without its name. The two scores have much in common:
 #
-# - They are 1 for equal masks, and 0 for masks that share no pixel.
+# - Unless both masks are empty, they are 1 for equal masks and 0 for masks that share no pixel.
 # - They are **symmetric**: swapping prediction and target swaps FP and FN, and changes nothing.
 # - They ignore TN, so more background changes nothing either.
 #
 # ## 2.4 From sets to arrays
 #
-# Sets read like the definition, but they are slow for a million pixels. On bool arrays, NumPy's `&`
-# and `|` do the same job pixel by pixel, and `.sum()` counts the `True` ones.
+# Sets read like the definition, but they are slow for a million pixels. So turn to arrays, as in
+# section 1.3: `&` and `|` work pixel by pixel, and `.sum()` counts the `True` ones. Remember that on bools
+# `+` means *or*, so it does not add the two sizes.
 
 # %%
-print(pred.astype(int), end="\n\n")
-print("pixels in the prediction:", pred.sum())
+print("count, then add:", pred.sum() + target.sum())
+print("add, then count:", (pred + target).sum())
 print("the largest uint8:", np.iinfo(np.uint8).max)
 
 # %% [markdown]
 # Four habits keep such code honest:
 #
 # - **Count all pixels together, in wide integers.** `mask.sum()` does both. Python's own `sum(mask)`
-#   adds up rows, and a total kept in `uint8` wraps round to 0 after 255.
-# - **Return the plain fraction.** Divide with `/`. Do not round it, turn it into a percentage, or add
-#   a small constant "for safety".
+#   gives one total for each column, and a total kept in `uint8` wraps round to 0 after 255.
+# - **Return the plain fraction.** Divide with `/`, with brackets round the whole bottom. Do not round
+#   the result, turn it into a percentage, or add a small constant "for safety".
 # - **Leave the inputs alone.** `pred &= target` overwrites the caller's array; `pred & target` makes a new one.
-# - **Refuse masks of unequal shape.** NumPy would stretch one to fit the other without a word.
+# - **Refuse masks of unequal shape.** NumPy may silently stretch a single row or column to fit.
 #   In this chapter the shapes always agree, so you need no test for it yet.
 
 # %% [markdown] exercise="iou"
@@ -145,8 +146,7 @@ def dice(pred, target):
 
 # %% [markdown] tags=["solution"]
 # **Why it works.** Each mask is summed on its own, so the bottom holds every shared pixel twice, and
-# the 2 on top matches that. Beware of `(pred + target).sum()`: on bool arrays `+` means *or*, so it
-# counts the union.
+# the 2 on top matches that. On our pair it gives $2/3$, as the sets did.
 
 # %% [markdown]
 # From now on you can let the package count. `count_pixels` returns the four counts, with both scores
@@ -165,7 +165,8 @@ print(f"IoU {counts.iou:.3f}, Dice {counts.dice:.3f}")
 # Click or drag to paint, and start on a painted pixel to erase. With the keyboard, Tab to a grid,
 # move with the arrow keys and press Space. Try these in turn:
 #
-# 1. Add one FP and note the IoU. Undo it, and add one FN by painting the *target*. Which costs more?
+# 1. Add one FP and note the IoU. Undo it, and add one FN by painting the *target*. Then, instead,
+#    add an FN by *erasing* a shared pixel from the prediction. Which of the three costs most?
 # 2. Can you make Dice *lower* than IoU? Can you make them equal?
 # 3. Clear both grids. What happens to the scores?
 
@@ -173,24 +174,24 @@ print(f"IoU {counts.iou:.3f}, Dice {counts.dice:.3f}")
 ch02.mask_painter()
 
 # %% [markdown] tags=["solution"]
-# **What you should see.** (1) They cost the same: each adds one pixel to the union and none to the
+# **What you should see.** (1) The first two cost the same: each adds one pixel to the union and none to the
 # overlap. *Erasing* a shared pixel from one mask costs more, because it takes a TP away. (2) Dice is
 # never lower, and the two meet only at 0 and 1; chapter 3 proves it. (3) Both are $0/0$, the subject
 # of chapter 4.
 
 # %% [markdown] exercise="one-third"
-# Work backwards. Build two masks of one shape whose IoU is exactly $1/3$, with at least one FP and
-# at least one FN. Nested lists will do, such as `[[1, 0], [0, 0]]`. You can try your idea in the painter first.
+# Work backwards. Build two masks of one shape whose IoU is exactly $1/3$, with at least one FN, and
+# more FP than FN. Nested lists will do, such as `[[1, 0], [0, 0]]`. You can try your idea in the painter first.
 
 # %% answer="one-third"
 # BEGIN SOLUTION
-third_pred = [[0, 1, 1]]
-third_target = [[1, 1, 0]]
+third_pred = [[0, 1, 1, 1, 1, 1]]
+third_target = [[1, 1, 1, 0, 0, 0]]
 # END SOLUTION
 
 # %% [markdown] tags=["solution"]
 # **Why it works.** $J = 1/3$ says that the union is three times the overlap, so FP + FN = 2 TP. The
-# smallest case with both kinds of error has one pixel of each kind. Where the pixels lie is irrelevant.
+# smallest case with unequal errors of both kinds has TP 2, FP 3 and FN 1. Where the pixels lie is irrelevant.
 
 # %% [markdown]
 # ## 2.6 Small objects are punished more
@@ -226,7 +227,7 @@ viz.column(
 
 # %% [markdown] exercise="size-effect"
 # The small target has 4 pixels and the large one 400. Each prediction covers its target and adds 4
-# pixels. Work out both Dice scores by hand. You may type a fraction such as `3 / 7`.
+# pixels. Work out both Dice scores by hand. Give a fraction such as `3 / 7`, or three decimals.
 
 # %% answer="size-effect"
 # BEGIN SOLUTION
@@ -246,8 +247,8 @@ dice_large = 2 * 400 / (400 + 404)
 # ## Limits
 #
 # Both scores see three counts and nothing else. They do not know *where* the wrong pixels lie
-# (chapter 8), they charge the same for an FP as for an FN, and they have no value when both masks are
-# empty (chapter 4).
+# (chapter 8), FP and FN enter them alike whatever each costs in real life, and they have no value
+# when both masks are empty (chapter 4).
 #
 # ## Recap
 #

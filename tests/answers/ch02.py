@@ -69,6 +69,36 @@ wrong("dice", "uint8-overflow", lambda p, t: 2.0 * (p.ravel().astype("u1") @ t.r
 wrong("dice", "wrong-axes", lambda p, t: np.mean(2 * (p & t).sum(1) / (p.sum(1) + t.sum(1))))
 
 
+for exercise, score, two in (("iou", J, 1), ("dice", D, 2)):
+
+    def bottom(p, t, two=two):
+        return p.sum() + t.sum() if two == 2 else (p | t).sum()
+
+    wrong(exercise, "agreement-for-overlap", lambda p, t, k=two, b=bottom: k * np.equal(p, t).sum() / b(p, t))
+    wrong(exercise, "wrong-numerator", lambda p, t, k=two, b=bottom: k * p.sum() / b(p, t))
+    wrong(exercise, "sizes-only", lambda p, t: (p.sum() & t.sum()) / (p.sum() | t.sum()))
+    wrong(exercise, "one-mask-in-denominator", lambda p, t: (p & t).sum() / max(p.sum(), t.sum()))
+    wrong(exercise, "overlap-added", lambda p, t, k=two: k * (p & t).sum() / (p.sum() + t.sum() + (p & t).sum()))
+    wrong(exercise, "errors-misweighed", lambda p, t, k=two, b=bottom: k * (p & t).sum() / (b(p, t) + (p > t).sum()))
+    wrong(exercise, "sizes-multiplied", lambda p, t, k=two: k * (p & t).sum() / (p.sum() * t.sum()))
+    wrong(exercise, "precision-and-recall-averaged", lambda p, t: (p[t].mean() + t[p].mean()) / 2)
+    wrong(exercise, "background-scored", lambda p, t, score=score: score(~p, ~t))
+    wrong(exercise, "count-for-score", lambda p, t: len(pixels(p) & pixels(t)))
+    wrong(exercise, "part-of-mask", lambda p, t, score=score: score(p[0], t[0]))
+    wrong(exercise, "always-one", lambda p, t: len(p & t) / len(p | t))
+    wrong(exercise, "any-for-count", lambda p, t: float(np.max(p * t)))
+
+wrong("iou", "pixels-not-counted", lambda p, t: (p & t) / (p | t))
+wrong("dice", "pixels-not-counted", lambda p, t: 2 * (p & t) / (p.astype(int) + t))
+wrong("iou", "missing-brackets", lambda p, t: (p & t).sum() / p.sum() + t.sum() - (p & t).sum())
+wrong("iou", "sets-not-of-pixels", lambda p, t: len(set(p.flat) & set(t.flat)) / len(set(p.flat) | set(t.flat)))
+wrong("dice", "sets-not-of-pixels", lambda p, t: 2 * len({*p.flat} & {*t.flat}) / (len({*p.flat}) + len({*t.flat})))
+wrong("dice", "missing-brackets", lambda p, t: 2 * (p & t).sum() / p.sum() + t.sum())
+wrong("dice", "factor-2-twice", lambda p, t: 2 * (p & t).sum() / np.mean([p.sum(), t.sum()]))
+wrong("dice", "one-error-kind", lambda p, t: 2 * (p & t).sum() / (2 * (p & t).sum() + (p & ~t).sum()))
+wrong("dice", "overlap-subtracted", lambda p, t: 2 * (p & t).sum() / (p != t).sum())
+
+
 @wrong("iou", "changes-input")
 def in_place(pred, target):
     union = (pred | target).sum()
@@ -76,7 +106,8 @@ def in_place(pred, target):
     return pred.sum() / union
 
 
-right("one-third", np.array([[1, 1, 1, 1, 0, 0]], bool), [[0, 0, 1, 1, 1, 1]])
+right("one-third", np.array([[1, 1, 1], [1, 1, 0]], bool), [[1, 0, 0], [1, 0, 1]])
+wrong("one-third", None, [[0, 1, 1]], [[1, 1, 0]])
 wrong("one-third", "dice-for-iou", [[1, 1, 1, 0, 0]], [[0, 0, 1, 1, 1]])
 wrong("one-third", None, [[1, 1, 1]], [[1, 0, 0]])
 wrong("one-third", None, [[0, 1, 1]], [[1], [1], [0]])

@@ -20,6 +20,26 @@ ALONG_AN_AXIS = Mistake(
     "are counted all together.",
     "2.4",
 )
+PART_OF_MASK = Mistake(
+    "part-of-mask",
+    "Only some rows or columns reach your result. Look at the limits of your loops, at where `return` stands, "
+    "and at totals that start again from 0.",
+    "2.4",
+)
+NOT_PIXELS = Mistake(
+    "sets-not-of-pixels",
+    "Your sets do not hold pixels. They hold values, whole rows, or single coordinates, but a pixel is a "
+    "(row, column) pair.",
+    "1.1",
+)
+NOT_COUNTED = Mistake(
+    "pixels-not-counted",
+    "The True pixels are never counted: dividing two arrays divides pixel by pixel, and gives an array.",
+    "2.4",
+)
+ANY_OVERLAP = Mistake(
+    "any-for-count", "You only ask whether the masks share a pixel, as `any` or `max` does, and not how many.", "2.4"
+)
 SAME_DAMAGE = Mistake(
     "size-ignored", "That is the small object's score. The same four pixels weigh far less beside 400.", "2.6"
 )
@@ -35,14 +55,50 @@ def _on_pair(formula: Formula, axis: int | None = None) -> Callable[..., Any]:
 
 
 def _pair_mistakes(score: Formula, wrong: dict[Mistake, list[Formula]]) -> dict[Mistake, list[Any]]:
+    right = _on_pair(score)
+
     def by_line(reduce: Callable[..., Any], axis: int) -> Callable[..., Any]:
         return lambda pred, target: reduce(_on_pair(score, axis)(pred, target))
 
+    def on_part(part: Any) -> Callable[..., Any]:
+        return lambda pred, target: right(pred[part], target[part])
+
+    def on_sets(elements: Callable[..., Any]) -> Callable[..., Any]:
+        def wrongly(pred: np.ndarray, target: np.ndarray) -> Any:
+            a, b = set(elements(target)), set(elements(pred))
+            return score(len(a & b), len(a), len(b), pred.size)
+
+        return wrongly
+
+    reductions = (np.asarray, np.mean, np.nanmean, np.sum, np.nansum, lambda scores: np.nan_to_num(scores).mean())
+    parts = (np.s_[:1], np.s_[-1:], np.s_[1:], np.s_[:-1], np.s_[:, :1], np.s_[:, -1:], np.s_[1:, 1:], np.s_[:-1, :-1])
+    lists = (
+        np.ravel,
+        lambda m: np.nonzero(m)[0],
+        lambda m: np.nonzero(m)[1],
+        lambda m: np.argwhere(m).ravel(),
+        lambda m: map(tuple, m),
+    )
     return merged(
         {mistake: list(map(_on_pair, variants)) for mistake, variants in wrong.items()},
-        wrong_forms(_on_pair(score)),
-        {ALONG_AN_AXIS: [by_line(reduce, axis) for reduce in (np.asarray, np.mean, np.nanmean) for axis in (0, 1)]},
+        wrong_forms(right),
+        {
+            ALONG_AN_AXIS: [by_line(reduce, axis) for reduce in reductions for axis in (0, 1)],
+            PART_OF_MASK: [
+                *map(on_part, parts),
+                lambda pred, target: right(pred[:, : len(pred)], target[:, : len(pred)]),
+            ],
+            NOT_PIXELS: list(map(on_sets, lists)),
+            NOT_COUNTED: [
+                lambda pred, target: score(*(m * 1 for m in (pred & target, target, pred)), 1),
+            ],
+            ANY_OVERLAP: [lambda pred, target: (pred & target).any()],
+        },
     )
+
+
+def _partly_overlap(pred: np.ndarray, target: np.ndarray) -> bool:
+    return bool((pred & target).any() and (pred != target).any() and not (pred | target).all())
 
 
 def _reference(metric: str) -> Callable[..., float]:
@@ -59,11 +115,8 @@ def _one_third(pred: Any, target: Any) -> viz.Picture:
     score = f"Your pair has IoU {viz.fraction(counts.iou)}, not 1/3."
     require(counts.dice != 1 / 3, score, formulas.DICE_FOR_IOU, picture)
     require(counts.iou == 1 / 3, score, picture=picture)
-    require(
-        counts.fp and counts.fn,
-        "The IoU is 1/3. Now make the pair have both an FP and an FN.",
-        picture=picture,
-    )
+    require(counts.fn, "The IoU is 1/3, but the pair has no FN.", picture=picture)
+    require(counts.fp > counts.fn, "The IoU is 1/3, but the pair needs more FP than FN.", picture=picture)
     return picture
 
 
@@ -97,8 +150,9 @@ EXERCISES = [
         ),
         reference=_reference("iou"),
         probes=probes.pairs,
-        mistakes=_pair_mistakes(formulas.iou, formulas.WRONG_IOU),
+        mistakes=_pair_mistakes(formulas.iou, merged(formulas.WRONG_IOU, formulas.MORE_IOU)),
         forbids=(Counts.iou, Counts.dice),
+        ordinary=(_partly_overlap,),
     ),
     FunctionExercise(
         id="dice",
@@ -113,8 +167,9 @@ EXERCISES = [
         ),
         reference=_reference("dice"),
         probes=probes.pairs,
-        mistakes=_pair_mistakes(formulas.dice, formulas.WRONG_DICE),
+        mistakes=_pair_mistakes(formulas.dice, merged(formulas.WRONG_DICE, formulas.MORE_DICE)),
         forbids=(Counts.iou, Counts.dice),
+        ordinary=(_partly_overlap,),
     ),
     ValueExercise(
         id="one-third",
@@ -124,7 +179,7 @@ EXERCISES = [
         hints=(
             "Decide on TP, FP and FN first, and only then draw.",
             "TP / (TP + FP + FN) = 1/3 means that the wrong pixels outnumber the shared ones two to one.",
-            "One row of three pixels is enough: one shared, one in the prediction only, one in the target only.",
+            "With one shared pixel, the wrong ones cannot be split as asked. Try two shared, in a row of six.",
         ),
         verify=_one_third,
     ),

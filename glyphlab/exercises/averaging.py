@@ -68,6 +68,7 @@ MEDIAN = Mistake(
     "That is a median: the middle score. It does not move however bad the worst scores become.",
     "5.1",
 )
+EXTREME = Mistake("best-or-worst", "That is the score of the best or the worst image alone.", "5.1")
 GLOBAL_FOR_MEAN = Mistake(
     "global-for-mean",
     "That is the global IoU: you pool the pixels of all the images and divide once, so large objects "
@@ -238,7 +239,7 @@ def stacks(rng: np.random.Generator) -> Iterator[Probe]:
 def stacks_to_pool(rng: np.random.Generator) -> Iterator[Probe]:
     """Those that have a global score, and one with more images than a byte can count."""
     yield from (probe for probe in stacks(rng) if np.any(probe))
-    yield overlapping(rng, 260, 1, 1, 2)
+    yield overlapping(rng, 260, 1, 1, 3)
 
 
 def scores(pred: np.ndarray, target: np.ndarray, formula: Formula = iou, empty: float = 1, axis: Any = IMAGE) -> Any:
@@ -300,7 +301,8 @@ def wrong_means() -> Catalogue:
     }
     averaging: Catalogue = {
         # Without a rule of their own for empty pairs. With the constant on top as well, they score 1 already.
-        formulas.SMOOTHING: [mean(partial(_smoothed, 0, constant), 0) for constant in CONSTANTS],
+        formulas.SMOOTHING: [mean(partial(_smoothed, constant), 0) for constant in CONSTANTS],
+        formulas.OVERLAP_SUBTRACTED_TWICE: list(map(mean, _GUARDED_XOR)),
         formulas.DISTANCE: [of_scores(lambda each: 1 - each.mean(axis=0))],
         formulas.INTEGER_DIVISION: [of_scores(lambda each: np.floor(each.mean(axis=0)))],
         formulas.OVERFLOW: list(map(miscounted, _WRAPPED)),
@@ -312,6 +314,7 @@ def wrong_means() -> Catalogue:
         NOT_DIVIDED: [of_scores(lambda each: each.sum(axis=0))],
         WRONG_DIVISOR: [partial(_divided, divisor) for divisor in _DIVISORS],
         MEDIAN: [of_scores(partial(np.median, axis=0))],
+        EXTREME: [of_scores(partial(pick, axis=0)) for pick in (np.max, np.min)],
         GLOBAL_FOR_MEAN: [pooled(empty) for empty in (1, np.nan)],
         WRONG_WEIGHTS: [*map(_weighted, _SIZES), of_scores(running)],
         MEAN_CONVERTED: [dice_to_iou, of_scores(lambda each: 2 / (1 + 1 / each.mean(axis=0)))],
@@ -383,6 +386,7 @@ def wrong_globals() -> Catalogue:
         formulas.SMOOTHING: [padded(above, c) for c in CONSTANTS if c > 1e-8 for above in (0, c)],
         formulas.OVERFLOW: [miscounted(count, axis) for count in _WRAPPED[:-1] for axis in (IMAGE, None)]
         + [miscounted(_WRAPPED[0], axis) for axis in (0, 2)],
+        formulas.OVERLAP_SUBTRACTED_TWICE: list(map(pooled, _GUARDED_XOR)),
         BYTES_AS_BOOLS: [miscounted(count, None) for count in _NEGATED],
         MEAN_FOR_GLOBAL: [of_scores(np.nanmean, empty) for empty in rules],
         WRONG_AXES: [
@@ -407,6 +411,7 @@ def wrong_globals() -> Catalogue:
             of_totals(lambda i, a, b, n: (i + (a + b == 0), a + b - i)),
         ],
         EMPTY_TARGETS_DROPPED: only(lambda i, a, b, n: a > 0) + only(lambda i, a, b, n: a * b > 0),
+        EMPTY_TARGET_ONE: [of_totals(lambda i, a, b, n: (np.where(a, i, b), a + b - i))],
         EMPTY_PREDICTIONS_DROPPED: only(lambda i, a, b, n: b > 0),
         ZEROS_DROPPED: only(lambda i, a, b, n: i > 0),
     }
@@ -434,8 +439,8 @@ def _item(means: Function, *pair: np.ndarray) -> Any:
     return means(*pair)[0]
 
 
-def _smoothed(above: float, below: float, i: Any, a: Any, b: Any, n: Any) -> Any:
-    return (i + above) / (a + b - i + below)
+def _smoothed(constant: float, i: Any, a: Any, b: Any, n: Any) -> Any:
+    return i / (a + b - i + constant)
 
 
 def _divided(divisor: Function, pred: np.ndarray, target: np.ndarray) -> Any:
@@ -460,6 +465,11 @@ def _with_errors(errors: Function) -> Function:
 
 
 _SIZES: Sequence[Formula] = (lambda i, a, b, n: a, lambda i, a, b, n: b, lambda i, a, b, n: a + b, lambda i, a, b, n: i)
+# A "union" of the wrong pixels alone is 0 for equal masks too, so the empty rule catches those.
+_GUARDED_XOR: Sequence[Formula] = (
+    lambda i, a, b, n: np.where(a + b - 2 * i, i / (a + b - 2 * i), 1),
+    lambda i, a, b, n: i / np.maximum(a + b - 2 * i, 1),
+)
 _ONE_IMAGE: Sequence[Function] = (
     lambda each: each[0],
     lambda each: each[-1],
@@ -484,6 +494,7 @@ _DIVISORS: Sequence[Function] = (
 _WRAPPED: Sequence[Function] = (
     lambda p, t, axis: (_byte(p & t, axis), _byte(p | t, axis)),
     lambda p, t, axis: (_byte(p & t, axis), (p | t).sum(axis)),
+    lambda p, t, axis: (_byte(p & t, axis), (p + t).sum(axis) - _byte(p & t, axis)),
     lambda p, t, axis: (_byte(p & t, axis), _byte(p & t, axis) + _byte(p > t, axis) + _byte(p < t, axis)),
     lambda p, t, axis: (_byte(p & t, 2).sum(2), _byte(p | t, 2).sum(2)),  # Python's sum over the rows
 )

@@ -31,7 +31,7 @@ import numpy as np
 
 from glyphlab import binary_mask_metrics, viz
 from glyphlab.data import always_blank, examples, grey_threshold, load_split
-from glyphlab.viz.chapters import ch10
+from glyphlab.viz.chapters import ch05, ch10
 
 # %% [markdown]
 # ## 10.1 Task F1: two scores, one pair
@@ -44,7 +44,7 @@ from glyphlab.viz.chapters import ch10
 ch10.grid_pair()
 
 # %% [markdown] exercise="F1"
-# 1. Find $J$ and $D$ from the three sizes, as `f1_iou` and `f1_dice`. You may type fractions such as `3 / 7`.
+# 1. Find $J$ and $D$ from the three sizes, as `f1_iou` and `f1_dice`. You may type fractions such as `4 / 9`.
 # 2. Confirm the identity: put your $J$ into $2J/(1 + J)$, and call the result `f1_converted`.
 # 3. There are two different ways for a pair of masks to have $D = J$. Give a pair for each, of any
 #    size, as `f1_first_pair` and `f1_second_pair`. Write a pair as `(pred, target)`, for example
@@ -118,7 +118,7 @@ f2_a, f2_b, f2_i = 6, 6, 3
 
 # %%
 three = examples.three_pairs()
-ch10.pairs(*three)
+ch05.images(*three)
 
 # %% [markdown] exercise="F3"
 # Write `dice_iou_multi(pred, target)` for two uint8 stacks of 0s and 1s. In spite of its name, it reports IoU only.

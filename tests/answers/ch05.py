@@ -3,7 +3,9 @@ from statistics import fmean
 
 import numpy as np
 
-from glyphlab import count_pixels
+from glyphlab import aggregate, binary_mask_metrics, count_pixels, global_binary_metrics, summarize
+
+from . import right, wrong
 
 
 def sizes(p, t):
@@ -101,6 +103,7 @@ SLIPS = [
     ("dice-for-iou", lambda i, u, a, b: 2 * i / (a + b)),
     ("overlap-counted-twice", lambda i, u, a, b: i / (a + b)),
     ("overlap-not-in-union", lambda i, u, a, b: np.float64(i) / (u - i)),
+    ("overlap-not-in-union", lambda i, u, a, b: i / (u - i) if u - i else 1),
     ("twice-over-union", lambda i, u, a, b: 2 * i / u),
     ("upside-down", lambda i, u, a, b: u / i),
     ("one-minus-score", lambda i, u, a, b: (u - i) / u),
@@ -141,6 +144,7 @@ WRONG_MEANS = [
     ("sum-not-divided", lambda p, t: sum(ious(p, t))),
     ("wrong-divisor", lambda p, t: sum(ious(p, t)) / (len(p) - 1)),
     ("median", lambda p, t: np.median(ious(p, t))),
+    ("best-or-worst", lambda p, t: max(ious(p, t))),
     ("global-for-mean", along(None)),
     ("global-for-mean", lambda p, t: sizes(p, t)[0] / sizes(p, t)[1]),
     ("wrong-weights", lambda p, t: np.average(ious(p, t), weights=t.sum((1, 2, 3)))),
@@ -160,3 +164,91 @@ WRONG_MEANS = [
     ("no-overlap-as-one", mean_of(lambda i, u, a, b: i / u if i else 1)),
 ]
 WRONG_SHAPES = [("not-averaged", ious), ("array-for-number", lambda p, t: np.array([fmean(ious(p, t))]))]
+
+for mean in RIGHT_MEANS:
+    right("mean-iou", mean)
+for mistake, mean in WRONG_MEANS + WRONG_SHAPES:
+    wrong("mean-iou", mistake, mean)
+wrong("mean-iou", "changes-input", in_place(in_float32))
+wrong("mean-iou", "changes-input", overwrites)
+wrong("mean-iou", None, lambda p, t: binary_mask_metrics(p, t)[0].mean())
+wrong("mean-iou", None, lambda p, t: summarize(p, t)[2])
+wrong("mean-iou", None, lambda p, t: aggregate(count_pixels(p, t), "iou", over="images", empty="one").value)
+
+
+def totals(terms):
+    def pooled(p, t):
+        top, bottom = map(sum, zip(*(terms(*x) for x in each(p, t)), strict=True))
+        return top / bottom if bottom else 0.0
+
+    return pooled
+
+
+pooled = totals(lambda i, u, a, b: (i, u))
+right("global-iou", pooled)
+right("global-iou", lambda p, t: Fraction(*map(sum, zip(*pixel_loops(p, t), strict=True))))
+right("global-iou", lambda p, t: np.average(ious(p, t), weights=(p | t).sum((1, 2, 3))))
+right("global-iou", lambda p, t: (p * t).mean(dtype=np.float32) / np.maximum(p, t).mean(dtype=np.float32))
+right("global-iou", lambda p, t: (p & t).sum() / ((p & t).sum() + (p & ~t).sum() + (~p & t).sum()))
+for mistake, slip in SLIPS:
+    wrong("global-iou", mistake, lambda p, t, slip=slip: slip(*sizes(p, t)))
+for mistake, answer in [
+    ("accuracy", lambda p, t: (p == t).mean()),
+    ("divided-by-image", lambda p, t: (p & t).mean()),
+    ("overlap-counted-twice", lambda p, t: (p * t).sum() / (p + t).sum()),
+    ("smoothing-constant", totals(lambda i, u, a, b: (i + 1e-5, u + 1e-5))),
+    ("uint8-overflow", lambda p, t: sum((p & t).ravel()) / sum((p | t).ravel())),
+    ("uint8-overflow", lambda p, t: sum(p & t).sum() / sum(p | t).sum()),
+    ("uint8-overflow", lambda p, t: (i := int(p.ravel() @ t.ravel())) / (p.sum() + t.sum() - i)),
+    ("uint8-as-bool", lambda p, t: (p & t).sum() / ((p & t).sum() + abs(t - p).sum())),
+    ("mean-for-global", along((2, 3))),
+    ("mean-for-global", along((2, 3), np.nan)),
+    ("mean-for-global", lambda p, t: fmean(i / u for i, u, _, _ in each(p, t))),
+    ("mean-for-global", mean_of(ratio, lambda i, u, a, b: u)),
+    ("wrong-axes", along(0)),
+    ("wrong-axes", lambda p, t: sum(p & t) / sum(p | t)),
+    ("not-averaged", ious),
+    ("array-for-number", lambda p, t: (p & t).sum((0, 2, 3)) / (p | t).sum((0, 2, 3))),
+    ("one-image-only", lambda p, t: pooled(p[-1:], t[-1:])),
+    ("image-left-out", lambda p, t: pooled(p[1:], t[1:])),
+    ("sum-not-divided", lambda p, t: sum(ious(p, t))),
+    ("wrong-divisor", lambda p, t: pooled(p, t) / len(p)),
+    ("median", lambda p, t: np.median(ious(p, t))),
+    ("wrong-weights", lambda p, t: np.average(ious(p, t), weights=t.sum((1, 2, 3)))),
+    ("mean-converted", converted),
+    ("empty-nan", totals(lambda i, u, a, b: (i / u * u, u))),
+    ("empty-pairs-counted", totals(lambda i, u, a, b: (i, u) if u else (1, 1))),
+    ("empty-targets-dropped", totals(lambda i, u, a, b: (i, u) if a else (0, 0))),
+    ("empty-target-as-one", totals(lambda i, u, a, b: (i if a else u, u))),
+    ("empty-predictions-dropped", totals(lambda i, u, a, b: (i, u) if b else (0, 0))),
+    ("zero-scores-dropped", totals(lambda i, u, a, b: (i, u) if i else (0, 0))),
+    ("changes-input", in_place(pooled)),
+    (None, lambda p, t: global_binary_metrics(p, t)[0]),
+    (None, lambda p, t: count_pixels(p, t).sum().iou),
+]:
+    wrong("global-iou", mistake, answer)
+
+TARGETS = np.array([[1, 1, 1, 1], [1, 0, 0, 0], [1, 0, 0, 0]])
+LARGE_ONLY, SMALL_ONLY = TARGETS * [[1], [0], [0]], TARGETS * [[0], [1], [1]]
+right("reversal", TARGETS, SMALL_ONLY, LARGE_ONLY)
+right("reversal", *(x.reshape(3, 1, 2, 2) for x in (TARGETS, SMALL_ONLY, LARGE_ONLY)))
+wrong("reversal", "winners-swapped", TARGETS, LARGE_ONLY, SMALL_ONLY)
+wrong("reversal", "equal-unions", [[1, 1], [1, 1]], [[1, 1], [1, 0]], [[1, 0], [0, 0]])
+wrong("reversal", None, TARGETS, TARGETS, LARGE_ONLY)
+wrong("reversal", None, TARGETS, LARGE_ONLY, LARGE_ONLY)
+wrong("reversal", None, LARGE_ONLY, SMALL_ONLY, LARGE_ONLY)
+wrong("reversal", None, TARGETS, SMALL_ONLY.T, LARGE_ONLY)
+
+right("same-mean", np.full(3, 0.6), [0, 1, 1, 0, 1] * 2)
+wrong("same-mean", "spread-raises-dice", [1, 1, 1, 0, 0], [0.6, 0.6])
+wrong("same-mean", None, [0.6, 0.6], [1, 0.2])
+wrong("same-mean", None, [0.5, 0.7], [1, 1, 1, 0, 0])
+wrong("same-mean", None, [0.6, 0.6], [1, 0])
+wrong("same-mean", None, [0.6, 0.6], [1.2, 0])
+
+right("batches", Fraction(9, 20), 0.371, 0.603)
+wrong("batches", "batches-pooled", 0.63, 0.63, 0.63)
+wrong("batches", "batch-is-a-mean", 0.5, 0.5, 0.5)
+wrong("batches", "batches-weighted", 0.45, 126 / 170 * 3 / 4, 0.603)
+wrong("batches", "last-batch-dropped", 0.45, 126 / 170, 0.603)
+wrong("batches", "order-ignored", 0.45, 0.371, 0.45)

@@ -74,6 +74,7 @@ wrong("F3", None, lambda p, t: glyphlab.dice_iou_multi(p, t))
 wrong("F3", "classes-for-images", from_table(lambda j: (j.mean(1), j.mean())))
 wrong("F3", "class-0-dropped", from_table(lambda j: (j.mean(0)[1:], j[:, 1:].mean())))
 wrong("F3", "class-0-dropped", from_table(lambda j: (j.mean(0), j[:, 1:].mean())))
+wrong("F3", "class-0-dropped", lambda p, t: unguarded(p[:, 1:], t[:, 1:]))
 wrong("F3", "one-class-only", from_table(lambda j: (j[:, :1].mean(0), j[:, 0].mean())))
 wrong("F3", "return-order", from_table(lambda j: (j.mean(), j.mean(0))))
 wrong("F3", "half-returned", from_table(lambda j: j.mean(0)))
@@ -122,6 +123,7 @@ for threshold in (0.05, 0.3, 0.45, 0.51, 0.6, 0.7, 0.9, 127):
     wrong("F4", "other-threshold", cut(lambda p, threshold=threshold: p > threshold))
 wrong("F4", "threshold-reversed", cut(lambda p: p < 0.5))
 wrong("F4", "all-foreground", cut(lambda p: 1 / (1 + np.exp(-p)) >= 0.5))
+wrong("F4", "iou-and-dice-averaged", lambda p, t: np.mean(binary_mask_metrics(p > 0.5, t)))
 wrong("F4", "changes-input", threshold_in_place)
 
 

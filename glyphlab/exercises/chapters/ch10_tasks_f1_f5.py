@@ -34,7 +34,7 @@ SAME_WAY_TWICE = Mistake(
     "same-way-twice", "Both of your pairs make the scores meet at the same value. They meet at one other too.", "2.5"
 )
 IDENTITY_BACKWARDS = Mistake(
-    "identity-backwards", "You put Dice into the formula that takes IoU, or used the inverse formula.", "10.1"
+    "identity-backwards", "You put Dice into the formula that takes IoU, or used the inverse formula.", "3.3"
 )
 OVERLAP_TOO_LARGE = Mistake(
     "overlap-too-large", "No masks have these sizes: a shared pixel lies in both, so neither can have fewer.", "2.1"
@@ -98,7 +98,7 @@ CLASSES_POOLED = Mistake(
 BACKGROUND_DROPPED = Mistake(
     "class-0-dropped",
     "You leave class 0 out, as if it were the background. Some protocols do, but this one scores every class.",
-    "7.2",
+    "7.3",
 )
 ONE_CLASS = Mistake("one-class-only", "Only the first or the last class reaches your result.", "7.1")
 RETURN_ORDER = Mistake("return-order", "Both values are right, but they come back in the wrong order.", "10.3")
@@ -130,7 +130,7 @@ def _wrong_class_means() -> Catalogue:
         return lambda *pair: finish(scores(*pair).mean(axis=0))
 
     def of_scores(finish: Function, axis: Any = IMAGE) -> Function:
-        return lambda *pair: finish(scores(*pair, axis=axis))
+        return lambda pred, target: finish(scores(pred, target, axis=axis))
 
     def with_mean(mean: Function) -> Function:
         return lambda *pair: (scores(*pair).mean(axis=0), mean(*pair))
@@ -145,7 +145,7 @@ def _wrong_class_means() -> Catalogue:
         return lambda pred, target: both(np.full(pred.shape[1], scores(pred, target, axis=axis).mean()))
 
     def iou_and_dice(axis: int | None, step: int) -> Function:
-        return lambda *pair: [each.mean(axis) for each in (scores(*pair), scores(*pair, formula=formulas.dice))][::step]
+        return lambda *pair: [each.mean(axis) for each in binary_mask_metrics(*pair)][::step]
 
     def first_axis(each: np.ndarray) -> tuple[Any, Any]:
         return both(each.mean(axis=0))
@@ -154,7 +154,9 @@ def _wrong_class_means() -> Catalogue:
     of_classes: Catalogue = {
         formulas.ROUNDED: [variant for digits in range(1, 6) for variant in rounded(digits)],
         formulas.PERCENT: [of_means(lambda means: (means, 100 * means.mean()))],
-        averaging.WRONG_AXES: [of_scores(first_axis, axis) for axis in (3, 2, 1, (1, 2), (1, 3), (0, 1))],
+        averaging.WRONG_AXES: [
+            of_scores(first_axis, axis) for axis in (3, 2, 1, 0, (1, 2), (1, 3), (0, 1), (0, 2), (0, 1, 2))
+        ],
         averaging.NOT_REDUCED: [of_scores(both)],
         averaging.ARRAY_FOR_NUMBER: [
             of_means(lambda means: both(means[None])),
@@ -175,12 +177,14 @@ def _wrong_class_means() -> Catalogue:
         AXES_SWAPPED: [of_scores(lambda each: both(each.mean(axis=1)))],
         CLASSES_POOLED: [
             *(of_scores(finish, whole_images) for finish in (both, first_axis, lambda each: both([each.mean()]))),
+            of_scores(both, None),
             *(pooled_for_each(axis) for axis in (whole_images, None)),
             *(with_mean(of_scores(np.mean, axis)) for axis in (whole_images, None)),
             lambda pred, target: first_axis(scores(pred.any(1, keepdims=True), target.any(1, keepdims=True))),
         ],
         BACKGROUND_DROPPED: [
             of_means(lambda means: both(means[1:])),
+            lambda pred, target: first_axis(binary_mask_metrics(pred[:, 1:], target[:, 1:])[0]),
             of_means(lambda means: both(means[len(means) > 1 :])),
             of_means(lambda means: both(np.r_[0, means[1:]])),
             of_means(lambda means: (means, means[1:].mean())),
@@ -241,13 +245,18 @@ ALL_FOREGROUND = Mistake(
     "which lifts all probabilities to 0.5 or more.",
     "6.2",
 )
+METRICS_MIXED = Mistake(
+    "iou-and-dice-averaged",
+    "You average the IoUs and the Dice scores together. `binary_mask_metrics` returns both.",
+    "4.2",
+)
 EXPECTED_FOR_ACTUAL = Mistake(
     "thresholded-value", "That is the IoU after thresholding. The task asks what the faulty function returns.", "6.1"
 )
 
 # With so few levels, any threshold at all makes the same masks as one of them.
-LOW = np.float32([0, 0.004, 0.2, 0.4, 0.499, 0.5])
-HIGH = np.float32([0.50001, 0.501, 0.6, 0.8, 0.996, 1])
+LOW = np.array([0, 0.004, 0.2, 0.4, 0.499, 0.5], np.float32)
+HIGH = np.array([0.50001, 0.501, 0.6, 0.8, 0.996, 1], np.float32)
 
 
 def _thresholded_mean(pred: np.ndarray, target: np.ndarray) -> float:
@@ -256,7 +265,7 @@ def _thresholded_mean(pred: np.ndarray, target: np.ndarray) -> float:
 
 def _probabilities(rng: np.random.Generator) -> Iterator[Probe]:
     def pixels(*values: float) -> np.ndarray:
-        return np.float32(values).reshape(1, 1, 1, -1)
+        return np.array(values, np.float32).reshape(1, 1, 1, -1)
 
     # Levels that are easy to read come first, because the first failure is the one shown.
     for level in (0.6, 0.4, 0.5, 0.8, 0.2, 1, 0, 0.501, 0.499, 0.996, 0.004, 0.50001):
@@ -266,7 +275,7 @@ def _probabilities(rng: np.random.Generator) -> Iterator[Probe]:
         low, high = (LOW[2:4], HIGH[2:4]) if pred.size < 8 else (LOW, HIGH)
         yield np.where(pred, rng.choice(high, pred.shape), rng.choice(low, pred.shape)), target
     levels = pixels(*LOW, *HIGH).repeat(2, axis=0)
-    yield levels, np.uint8([levels[0] >= 0, levels[0] > 0.7])
+    yield levels, np.array([levels[0] >= 0, levels[0] > 0.7], np.uint8)
 
 
 def _wrong_fixes() -> Catalogue:
@@ -298,6 +307,7 @@ def _wrong_fixes() -> Catalogue:
         SOFT: [
             *(soft(raw, raw, empty) for empty in (1, 0, np.nan)),
             *(soft(raw, raw, constant=constant) for constant in (1, 1e-3, 1e-4, 1e-5)),
+            lambda pred, target: (pred * target).sum() / (pred + target - pred * target).sum(),
             soft(hard, raw),
             soft(raw, hard),
             *(soft(kept, kept) for kept in (faint_removed, sure_raised, sigmoid)),
@@ -308,6 +318,7 @@ def _wrong_fixes() -> Catalogue:
         OTHER_THRESHOLD: [after(above(level)) for level in (*LOW[1:-2], *HIGH[:-2], 1)],
         THRESHOLD_REVERSED: [after(lambda pred: pred < 0.5), after(lambda pred: pred <= 0.5)],
         ALL_FOREGROUND: [after(np.ones_like)],
+        METRICS_MIXED: [after(hard, lambda *pair: np.mean(binary_mask_metrics(*pair)))],
     }
     means = averaging.wrong_single_means()
     return merged(thresholding, {mistake: [after(hard, v) for v in variants] for mistake, variants in means.items()})
@@ -474,7 +485,7 @@ def _wrong_bootstraps() -> Catalogue:
         return lambda values, scenes, strata, *rest: variant(values, scenes, 0 * strata, *rest)
 
     def sized(size: Function) -> Function:
-        return each_stratum(lambda table, *rest: _drawn(table, *rest, size=size(len(table))))
+        return each_stratum(lambda table, replicates, rng: _drawn(table, replicates, rng, size(len(table))))
 
     def views_too(table: np.ndarray, replicates: int, rng: np.random.Generator, views: int) -> np.ndarray:
         rows = rng.integers(len(table), size=(replicates, len(table))).repeat(views, axis=1)

@@ -13,12 +13,6 @@ def grid_pair() -> viz.Picture:
     return viz.compare(pred, target, side=150)
 
 
-def pairs(pred: np.ndarray, target: np.ndarray) -> viz.Picture:
-    """The overlays of a short (N, 1, H, W) stack."""
-    overlays = [viz.overlay(pred[k], target[k], f"Image {k}", side=120) for k in range(len(pred))]
-    return viz.column(viz.row(*overlays), viz.legend())
-
-
 def scenes(data: Dataset, pred: np.ndarray) -> viz.Picture:
     """Both views of the first scene of each glyph class, as overlays."""
     panels = []

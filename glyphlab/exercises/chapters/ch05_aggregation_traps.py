@@ -1,0 +1,172 @@
+"""Exercises of chapter 5."""
+
+from typing import Any
+
+import numpy as np
+
+from ... import viz
+from ...aggregate import aggregate
+from ...counts import Counts, count_pixels
+from ...metrics import binary_mask_metrics, dice_iou_multi, global_binary_metrics, summarize
+from .. import averaging
+from ..averaging import StackExercise
+from ..feedback import Mistake
+from ..values import THREE_DECIMALS, ValueExercise, expect, masks, numbers, require
+
+WINNERS_SWAPPED = Mistake(
+    "winners-swapped", "That is a reversal, but each model wins the score that the other was meant to win.", "5.3"
+)
+EQUAL_UNIONS = Mistake(
+    "equal-unions",
+    "For each model, all images have the same union. Then the weights are equal, and the global score is the mean.",
+    "5.3",
+)
+SPREAD_RAISES_DICE = Mistake(
+    "spread-raises-dice",
+    "Your lists are the wrong way round. The mean of scattered points lies below the curve, not above it.",
+    "5.4",
+)
+BATCHES_POOLED = Mistake(
+    "batches-pooled", "That is the global IoU of all four images. This loop divides once for each batch.", "5.6"
+)
+BATCH_IS_A_MEAN = Mistake(
+    "batch-is-a-mean", "You average the images' IoUs. This loop pools the pixels within each batch.", "5.6"
+)
+BATCHES_WEIGHTED = Mistake(
+    "batches-weighted", "You weigh each batch by its number of images. This loop takes a plain mean.", "5.6"
+)
+LAST_BATCH_DROPPED = Mistake(
+    "last-batch-dropped", "That is the first batch alone. The image that is left over makes a batch too.", "5.6"
+)
+ORDER_IGNORED = Mistake(
+    "order-ignored", "That is the score before shuffling. Other images share a batch now, so the weights differ.", "5.6"
+)
+
+
+def _mean_iou(pred: np.ndarray, target: np.ndarray) -> float:
+    return binary_mask_metrics(pred, target)[0].mean()
+
+
+def _global_iou(pred: np.ndarray, target: np.ndarray) -> float:
+    return global_binary_metrics(pred, target)[0]
+
+
+def _reversal(targets: Any, first: Any, second: Any) -> viz.Picture:
+    depth, inner = 0, targets
+    while isinstance(inner, list) and inner:
+        depth, inner = depth + 1, inner[0]
+    # A row for each image is all that is asked, but stacks of whole images are right too.
+    stacks = masks((None,) * min(max(depth, 2), 4), duel_targets=targets, mean_winner=first, global_winner=second)
+    target, *preds = (stack.reshape(len(stack), 1, -1) for stack in stacks)
+    require(len(target) > 1, "Use two images or more. With one, the mean and the global score are the same.")
+    require(target.any(axis=2).all(), "Give every target some foreground, so that no empty rule decides the contest.")
+
+    counts = [count_pixels(pred, target) for pred in preds]
+    means, pooled = [c.iou.mean() for c in counts], [c.sum().iou for c in counts]
+    names = ("mean_winner", "global_winner")
+    rows = [[name, *map(viz.fraction, pair)] for name, *pair in zip(names, means, pooled, strict=True)]
+    table = viz.table(["", "per-image mean", "global"], rows)
+    mean_lead, global_lead = round(means[0] - means[1], 12), round(pooled[1] - pooled[0], 12)
+    require(mean_lead >= 0 or global_lead >= 0, "", WINNERS_SWAPPED, table)
+    require(any(np.ptp(c.tp + c.fp + c.fn) for c in counts) or min(mean_lead, global_lead) > 0, "", EQUAL_UNIONS, table)
+    require(mean_lead > 0, "`mean_winner` does not have the higher per-image mean.", picture=table)
+    require(global_lead > 0, "The means are as asked, but `global_winner` does not win the global IoU.", picture=table)
+    return table
+
+
+def _same_mean(highest: Any, lowest: Any) -> viz.Picture:
+    dice = {}
+    for name, value in {"ious_high": highest, "ious_low": lowest}.items():
+        ious = numbers(name, value, (None,))
+        require(((ious >= 0) & (ious <= 1)).all(), f"Every IoU in `{name}` should lie between 0 and 1.")
+        require(abs(ious.mean() - 0.6) < THREE_DECIMALS, f"The mean of `{name}` is {ious.mean():.4g}, not 0.6.")
+        dice[name] = (2 * ious / (1 + ious)).mean()
+    bars = viz.bars(dice).titled("Mean Dice")
+    high, low = dice.values()
+    require(high > low - THREE_DECIMALS, "", SPREAD_RAISES_DICE, bars)
+    require(high > 3 / 4 - THREE_DECIMALS, "The mean Dice of `ious_high` can go higher still.", picture=bars)
+    require(low < 3 / 5 + THREE_DECIMALS, "`ious_high` is right. The mean Dice of `ious_low` can go lower.", None, bars)
+    return bars
+
+
+def _batches(twos: Any, threes: Any, shuffled: Any) -> None:
+    usual = {BATCHES_POOLED: 126 / 200, BATCH_IS_A_MEAN: 1 / 2}
+    expect("in_twos", twos, (120 / 160 + 6 / 40) / 2, usual)
+    three = 126 / 170
+    uneven = {BATCHES_WEIGHTED: three * 3 / 4, LAST_BATCH_DROPPED: three}
+    expect("in_threes", threes, three / 2, usual | uneven | {BATCH_IS_A_MEAN: (1 / 2, 1 / 3)})
+    expect("in_twos_shuffled", shuffled, (96 / 110 + 30 / 90) / 2, usual | {ORDER_IGNORED: twos})
+
+
+EXERCISES = [
+    StackExercise(
+        id="mean-iou",
+        title="the per-image mean",
+        points=3,
+        names=("mean_iou",),
+        hints=(
+            "You need one overlap and one union for each image, and you divide before you average.",
+            "Loop over the images and reuse the idea of chapter 2, or sum along the last two axes. Either way, "
+            "a union of 0 needs a rule.",
+            "Start an empty list. For each `p, t` in `zip(pred, target)`, count `p | t`. Append 1 if that is 0, "
+            "and the IoU otherwise. Return the list's mean.",
+        ),
+        reference=_mean_iou,
+        probes=averaging.stacks,
+        mistakes=averaging.wrong_single_means(),
+        forbids=(binary_mask_metrics, summarize, aggregate, dice_iou_multi),
+    ),
+    StackExercise(
+        id="global-iou",
+        title="the global score",
+        points=2,
+        names=("global_iou",),
+        hints=(
+            "This time you add up first, and divide only once.",
+            "Imagine the images laid side by side as one large picture. Does an empty pair change its counts?",
+            "`.sum()` with no axis counts over the whole stack. You need it twice, and you need no empty rule.",
+        ),
+        reference=_global_iou,
+        probes=averaging.stacks_to_pool,
+        mistakes=averaging.wrong_globals(),
+        forbids=(global_binary_metrics, summarize, aggregate, Counts.iou),
+    ),
+    ValueExercise(
+        id="reversal",
+        title="build a reversal",
+        points=2,
+        names=("duel_targets", "mean_winner", "global_winner"),
+        hints=(
+            "Which images does the global score care about most? Which does the mean care about just as much?",
+            "Draw one large target and some small ones. Let each model be good at one kind only.",
+            "Try three images: one target of five pixels and two of one pixel. One model finds only the large "
+            "target, and the other only the two small ones.",
+        ),
+        verify=_reversal,
+    ),
+    ValueExercise(
+        id="same-mean",
+        title="one mean IoU, two mean Dices",
+        points=2,
+        names=("ious_high", "ious_low"),
+        hints=(
+            "Look at the picture. Where can the mean of several points on the curve lie?",
+            "It is highest when it lies on the curve itself. It is lowest when no image's Dice exceeds its IoU.",
+            "For the highest, leave no spread at all. For the lowest, use only the two IoUs at which Dice equals "
+            "IoU; five images are enough.",
+        ),
+        verify=_same_mean,
+    ),
+    ValueExercise(
+        id="batches",
+        title="one model, three scores",
+        points=1,
+        names=("in_twos", "in_threes", "in_twos_shuffled"),
+        hints=(
+            "Write down which images share each batch.",
+            "Within a batch, add the overlaps, add the unions and divide. Then take the plain mean of the batches.",
+            "In twos, the first batch scores (90 + 30) / (100 + 60). In threes, image 3 is a batch on its own.",
+        ),
+        verify=_batches,
+    ),
+]

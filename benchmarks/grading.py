@@ -30,9 +30,7 @@ def against_nbgrader(course: Path, count: int) -> tuple[Usage, Usage]:
     def nbgrader(*arguments: str) -> Usage:
         # nbgrader looks for alembic on PATH, and really runs the submissions' `%pip install` lines.
         extra = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "PIP_DRY_RUN": "1"}
-        return measured(
-            [sys.executable, "-m", "nbgrader", *arguments], cwd=course, env=os.environ | extra
-        )
+        return measured([sys.executable, "-m", "nbgrader", *arguments], cwd=course, env=os.environ | extra)
 
     measured([*GLYPHLAB, "export", "nbgrader", "--out", course, "--lab", LAB])
     nbgrader("generate_assignment", LAB)

@@ -16,9 +16,7 @@ Rival = Callable[[], Any]
 
 
 def header() -> None:
-    print(
-        "| Work | GlyphLab | Fastest peer | Peer's time | Peer ÷ GlyphLab | Our peak memory |\n|---|--:|---|--:|--:|--:|"
-    )
+    print("| Work | GlyphLab | Fastest peer | Peer's time | Peer ÷ GlyphLab | Our memory |\n|---|--:|---|--:|--:|--:|")
 
 
 def medians(rivals: dict[str, Rival], rounds: int, repeat: int = 1) -> dict[str, float]:

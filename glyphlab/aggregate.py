@@ -131,7 +131,7 @@ def aggregate(
     _choose("over", over, ORDERS)
     if empty is not None or over not in POOLED:
         _choose("empty", empty, EMPTY_RULES)
-    cases, classes = _image_by_class(counts, exclude)
+    cases, classes = image_by_class(counts, exclude)
     if over in ONE_CLASS_ORDERS and len(classes) > 1:
         _choose(f"With {len(classes)} classes the order matters, but over", over, CLASS_ORDERS)
     if over == "pixels-then-classes":
@@ -148,7 +148,7 @@ def aggregate(
         raise UndefinedScore(f"The {METRICS[metric]} is 0/0: every pair is empty or skipped. Report that.")
 
     if over in POOLED:
-        value = getattr(Counts(*(n[keep].sum() for n in (cases.tp, cases.fp, cases.fn, cases.tn))), metric)
+        value = getattr(cases.map(lambda n: n[keep].sum()), metric)
     else:
         first_axis = {"classes-then-images": 1, "images-then-classes": 0}.get(over)
         value = _mean(np.where(undefined, float(empty == "one"), scores), keep, first_axis)
@@ -215,7 +215,7 @@ def inspection_summary(counts: Counts, metric: str = "iou") -> Inspection:
     mean IoU 0.5000 on 1 frames with a defect; false-alarm rate 0.5000 (1 of 2 clean frames)
     """
     _choose("metric", metric, ("iou", "dice"))
-    frames, classes = _image_by_class(counts, ())
+    frames, classes = image_by_class(counts)
     if len(classes) > 1:
         raise ValueError(f"counts holds {len(classes)} classes. Count one binary mask per frame.")
     clean = frames.tp + frames.fn == 0
@@ -230,7 +230,7 @@ def _mean(scores: np.ndarray, keep: np.ndarray, first_axis: int | None) -> float
     return (totals[sizes > 0] / sizes[sizes > 0]).mean()
 
 
-def _image_by_class(counts: Counts, exclude: Sequence[int]) -> tuple[Counts, tuple[int, ...]]:
+def image_by_class(counts: Counts, exclude: Sequence[int] = ()) -> tuple[Counts, tuple[int, ...]]:
     """The counts as an (images, classes) table without the excluded classes, and the ids that stay."""
     if not isinstance(counts, Counts):
         raise ValueError(f"counts is a {type(counts).__name__}. Pass the result of count_pixels or count_labels.")
@@ -239,8 +239,8 @@ def _image_by_class(counts: Counts, exclude: Sequence[int]) -> tuple[Counts, tup
     if np.ndim(exclude) != 1 or not set(exclude) < set(ids):
         raise ValueError(f"exclude is {exclude!r}. Pass a list of some, not all, of the classes {list(ids)}.")
     columns = [i for i, label in enumerate(ids) if label not in exclude]
-    tp, fp, fn, tn = (np.reshape(n, (-1, len(ids)))[:, columns] for n in (counts.tp, counts.fp, counts.fn, counts.tn))
-    return Counts(tp, fp, fn, tn), tuple(ids[i] for i in columns)
+    classes = tuple(ids[i] for i in columns)
+    return counts.map(lambda n: np.reshape(n, (-1, len(ids)))[:, columns], classes), classes
 
 
 def _choose(name: str, value: object, options: Collection[str]) -> None:

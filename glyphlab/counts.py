@@ -11,7 +11,7 @@ from . import tally
 from .masks import as_numbers, as_thresholds, same_shape
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from numpy.typing import ArrayLike
 
@@ -75,8 +75,11 @@ class Counts:
         """Pool the counts: over everything, or with ``axis=0`` over images, keeping the classes."""
         last = np.ndim(self.tp) - 1
         keeps_classes = axis is not None and not {-1, last} & set(np.atleast_1d(axis))
-        tp, fp, fn, tn = (np.sum(count, axis=axis) for count in (self.tp, self.fp, self.fn, self.tn))
-        return Counts(tp, fp, fn, tn, self.classes if keeps_classes else None)
+        return self.map(lambda count: np.sum(count, axis=axis), self.classes if keeps_classes else None)
+
+    def map(self, change: Callable[[Any], Any], classes: tuple[int, ...] | None = None) -> Counts:
+        """Do the same to all four counts: ``counts.map(lambda n: n[:10])`` keeps ten images."""
+        return Counts(change(self.tp), change(self.fp), change(self.fn), change(self.tn), classes)
 
     def __repr__(self) -> str:
         counts = map(np.asarray, (self.tp, self.fp, self.fn, self.tn))

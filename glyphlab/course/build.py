@@ -50,7 +50,7 @@ def _files(master: Path, following: tuple[str, str] | None) -> dict[str, str]:
     solution = solved(name, jupytext.read(master, fmt="py:percent"), following)
     lab = blanked(solution)
     _execute(name, solution)
-    files = {}
+    files: dict[str, str] = {}
     for cell in solution.cells:
         for output in cell.get("outputs", []):
             # A stored widget has no kernel behind it, and would hide the still picture.

@@ -70,7 +70,7 @@ def _features(images: np.ndarray) -> list[np.ndarray]:
 def _box_mean(grey: np.ndarray, side: int) -> np.ndarray:
     total = np.pad(grey, [(0, 0)] * (grey.ndim - 2) + [(side // 2, side // 2)] * 2, mode="reflect")
     for axis in (-2, -1):
-        total = sum(np.moveaxis(sliding_window_view(total, side, axis=axis), -1, 0))
+        total = np.moveaxis(sliding_window_view(total, side, axis=axis), -1, 0).copy().sum(axis=0)
     return total / side**2
 
 

@@ -101,7 +101,7 @@ def _raster(image: Image.Image) -> Raster:
     if image.mode == "P":
         colours = np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)
         values = np.asarray(image)
-        used = colours[[index for _, index in image.getcolors() or [] if index < len(colours)]]  # type: ignore[operator]
+        used = colours[np.flatnonzero(image.histogram()[: len(colours)])]
         if not colours.any() or values.max() >= len(colours) or len(np.unique(used, axis=0)) < len(used):
             # The colours do not tell the entries apart, so transparency or the ids must.
             return _raster(image.convert("RGBA")) if image.has_transparency_data else Raster(values)

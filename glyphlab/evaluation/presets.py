@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..aggregate import UndefinedScore, aggregate
+from ..aggregate import UndefinedScore, aggregate, image_by_class
 from ..counts import Counts
 from ..errors import InputError
 
@@ -73,17 +73,14 @@ def preset(name: str, counts: Counts) -> float:
 
 def views(counts: Counts) -> dict[str, Counts]:
     """The tables of image × class counts that an evaluator may have started from."""
-    shape = np.shape(counts.tp)
-    ids = counts.classes or tuple(range(shape[-1] if len(shape) > 1 else 1))
-    tp, fp, fn, tn = (np.reshape(n, (-1, len(ids))) for n in (counts.tp, counts.fp, counts.fn, counts.tn))
-    given = Counts(tp, fp, fn, tn, ids)
+    given, ids = image_by_class(counts)
+    tp, fp, fn, tn = given.tp, given.fp, given.fn, given.tn
     if len(ids) == 1:  # the background's TP are the foreground's TN, and its FP the foreground's FN
-        both = (np.hstack(pair) for pair in ((tn, tp), (fn, fp), (fp, fn), (tp, tn)))
-        return {"as given": given, "with background": Counts(*both, classes=(0, 1))}  # type: ignore[misc]
+        both = Counts(np.hstack([tn, tp]), np.hstack([fn, fp]), np.hstack([fp, fn]), np.hstack([tp, tn]))
+        return {"as given": given, "with background": both}
     found = {"as given": given, "pooled": given.sum(axis=1)}
     if 0 in ids:
         k = ids.index(0)
-        rest = (np.delete(n, k, axis=1) for n in (tp, fp, fn, tn))
-        found["no background"] = Counts(*rest, classes=ids[:k] + ids[k + 1 :])  # type: ignore[misc]
+        found["no background"] = image_by_class(given, exclude=[0])[0]
         found["foreground"] = Counts(tn[:, k], fn[:, k], fp[:, k], tp[:, k])
     return found

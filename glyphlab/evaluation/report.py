@@ -6,7 +6,7 @@ import os
 import platform
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -230,9 +230,15 @@ class Report:
     def _classes(self) -> list[dict[str, Any]]:
         entries = []
         for k, (label, colour) in enumerate((self.meaning.classes or {}).items()):
-            one = Counts(*(n[:, k] for n in (self.counts.tp, self.counts.fp, self.counts.fn, self.counts.tn)))
+            one = self.counts.map(partial(np.take, indices=k, axis=1))
             total = one.sum()
-            entry = {"label": label, "colour": colour, "tp": int(total.tp), "fp": int(total.fp), "fn": int(total.fn)}
+            entry: dict[str, Any] = {
+                "label": label,
+                "colour": colour,
+                "tp": int(total.tp),
+                "fp": int(total.fp),
+                "fn": int(total.fn),
+            }
             entry |= {
                 "iou": _number(total.iou),
                 "dice": _number(total.dice),

@@ -43,9 +43,7 @@ def _case(report: Report, row: int) -> dict[str, str]:
         _classes(target_layer, report.meaning.target, order),
     )
     # 0 neither, 1 TP, 2 FP, 3 FN, 4 not counted
-    kinds = np.select(
-        [target < 0, (pred > 0) & (pred == target), pred > 0, target > 0], np.uint8([4, 1, 2, 3]), np.uint8(0)
-    )  # type: ignore[arg-type]
+    kinds = np.select([target < 0, (pred > 0) & (pred == target), pred > 0, target > 0], [4, 1, 2, 3]).astype(np.uint8)
     if valid is not None:
         kinds[~valid] = 4
     caption = f"IoU {report.image_iou[row]:.4f}"

@@ -106,7 +106,7 @@ class FunctionExercise(Exercise):
                 # `pred &= target` turns IoU into recall, and then the overwriting is the cause.
                 mistake = CHANGES_INPUT if changed else self._diagnose(runs) or self._diagnose_ordinary(runs)
                 failure = self._shrunk(failures[0], answer[0]) if answer and self.shrinks else failures[0]
-            return self._explain(*failure, mistake)
+            return self._explain(mistake, *failure)
         for probe, _, got in runs:
             if "changed" in got:
                 return wrong(self.id, "It changed this input:", mistake=CHANGES_INPUT, verbatim=self._written(probe))
@@ -161,7 +161,7 @@ class FunctionExercise(Exercise):
 
         return run(shrink(failure[0], lambda probe: run(probe) is not None)) or failure
 
-    def _explain(self, probe: Probe, expected: Any, got: Outcome, mistake: Mistake | None) -> Feedback:
+    def _explain(self, mistake: Mistake | None, probe: Probe, expected: Any, got: Outcome) -> Feedback:
         shape = ""
         if "error" in got:
             yours = f"your function raised `{got['error']}`: {got['message']}"

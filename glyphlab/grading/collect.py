@@ -65,7 +65,7 @@ def collect(source: Path, skip: Path | None = None) -> list[Student]:
         if all(file.name.startswith(f"{source.stem}/") for file in files):  # a zipped folder
             files = [file._replace(name=file.name.partition("/")[2]) for file in files]
     elif source.is_file():
-        files, folders = [File(source.name, partial(source.open, "rb"))], []
+        files, folders = [File(source.name, partial(_open_plain, str(source.resolve())))], []
     else:
         raise InputError(f"{source} does not exist.")
 

@@ -111,7 +111,8 @@ def _canvas(rows: list[list[str]], wanted: str | None) -> Layout | None:
 
 def _moodle(rows: list[list[str]], wanted: str | None) -> Layout | None:
     """The headers are translated, so go by the cells: the grade stands before its maximum."""
-    students, header = defaultdict(list), None
+    students: dict[str, list[list[str]]] = defaultdict(list)
+    header = None
     for row in rows:
         cells = [cell.strip() for cell in row if cell.strip()]
         found = re.fullmatch(r"[^\d,;\t|]+(\d+)", cells[0]) if len(cells) > 1 else None

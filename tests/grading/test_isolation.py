@@ -109,7 +109,7 @@ def test_refuses_where_the_system_offers_none(tmp_path, monkeypatch):
 
 @needs_isolation
 def test_nonsense_in_place_of_values_earns_nothing(glyphlab, tmp_path):
-    forge = "import glyphlab.exercises.functions as f\nf.FunctionExercise.observe = lambda *a: {'outcomes': [], 'passed': 1}"
+    forge = "from glyphlab.exercises.functions import *\nFunctionExercise.observe = lambda *a: {'passed': 1}"
     glyphlab("grade", HandIn().add(forge).save(tmp_path / "ann.ipynb"), "--out", tmp_path / "out")
     assert points(rows(tmp_path / "out")[0]) == FULL | {"F3": 0, "F4": 0, "F5": 0}
 

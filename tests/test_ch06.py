@@ -36,6 +36,15 @@ def test_feedback_shows_which_faults_survive():
     assert feedback.count("SURVIVES") == 4
 
 
+def test_feedback_says_why_a_large_test_misses_the_8_bit_fault():
+    full, dot = np.ones((20, 20)), np.pad([[1]], 10)
+    assert "wrap alike" in str(check("expose-faults", [(full, full, 1)]))
+    assert "none of those counts passes 255" in str(check("expose-faults", [(dot, dot, 1)]))
+    # The fault is caught by the first, and no count is large in the second.
+    for test in [(np.tri(20), full, 210 / 400), ([[1]], [[1]], 1)]:
+        assert "8-bit evaluator survives" not in str(check("expose-faults", [test]))
+
+
 def test_a_wrong_expectation_is_traced_to_its_fault():
     feedback = check("expose-faults", [([[0.9, 0.2]], [[1, 0]], 0.75)])
     assert not feedback.passed and "the one that never thresholds" in str(feedback)

@@ -131,7 +131,8 @@ ch06.sigmoid_curve()
 # %% [markdown]
 # `data.trained_model` is a small model that has really been trained on GlyphLab scenes. It judges each
 # pixel by the brightness round it. Call it for probabilities, or ask for its `.logits`. Here are four
-# ways to get a mask from it, on an image that it was not trained on.
+# ways to get a mask from it, on an image that it was not trained on. (Elsewhere you will see such a model called a
+# *segmenter*, or a *network* if it is built of many layers of simple steps.)
 
 # %%
 model = data.trained_model()
@@ -225,30 +226,45 @@ print(f"on the scene it was tuned on {np.mean(seen):.2f}, on the others {np.mean
 # On average, the tuned score promises 0.80 and delivers 0.68. With more scenes the flattery shrinks, but
 # on average it leans the same way, because picking the highest score also picks the luckiest. A threshold
 # chosen on the test split is a peek at the answers.
+#
+# Our trained model has little to gain from tuning, since 0.5 already suits images like those it was trained on. But
+# suppose that the lamp has aged, and every image is now darker. The model grows less sure of each object, and its
+# probabilities sink.
+
+
+# %%
+def dim_model(images):
+    """The trained model's probabilities under a weaker lamp."""
+    return model(0.8 * images)
+
+
+ch06.predictions({"Full light, at 0.5": p > 0.5, "Dim light, at 0.5": dim_model(image) > 0.5}, truth)
 
 # %% [markdown] exercise="choose-threshold"
-# Do it properly for the trained `model`. Among `candidates`, choose the threshold with the highest global
+# Choose a threshold for `dim_model`, and do it properly. Among `candidates`, take the one with the highest global
 # IoU on the right split. Then find the global IoU that you would report for it. The last split is
 # `data.load_split("test")`. Let code fill in both numbers.
 
 # %% answer="choose-threshold"
 # BEGIN SOLUTION
-tuning = threshold_sweep(model(validation.images), validation.masks, candidates).iou
+tuning = threshold_sweep(dim_model(validation.images), validation.masks, candidates).iou
 chosen_threshold = candidates[tuning.argmax()]
 test = data.load_split("test")
-reported_iou = threshold_sweep(model(test.images), test.masks, chosen_threshold).iou
+reported_iou = threshold_sweep(dim_model(test.images), test.masks, chosen_threshold).iou
 # END SOLUTION
 
 # %% tags=["solution"]
-peek = threshold_sweep(model(test.images), test.masks, candidates).iou
+peek = threshold_sweep(dim_model(test.images), test.masks, candidates).iou
 print(f"chosen {chosen_threshold}: validation {tuning.max():.4f}, test {reported_iou:.4f}")
+print(f"untuned, at 0.5: test {threshold_sweep(dim_model(test.images), test.masks, 0.5).iou:.4f}")
 print(f"the test split's own best is {peek.max():.4f}, at {candidates[peek.argmax()]}")
 
 # %% [markdown] tags=["solution"]
-# **Why it works.** Validation picks 0.52, and the test split then gives 0.8246. That is the number to
-# report, though two higher ones are on offer: 0.8503 on validation, and 0.8293 if the test split picks its
-# own threshold. The first gap is mostly the luck of which scenes fell into which split, the subject of
-# chapter 9. The second is pure peeking; it is small here only because this model's curve has a broad top.
+# **Why it works.** Validation picks 0.28, and the test split then gives 0.8264, against 0.8137 at the default
+# threshold: a modest gain, honestly earned. That is the number to report, though two higher ones are on offer: 0.8499
+# on validation, and 0.8299 if the test split picks its own threshold. The first gap is mostly the luck of which
+# scenes fell into which split, the subject of chapter 9. The second is pure peeking; it is small here only because
+# this model's curve has a broad top.
 
 # %% [markdown]
 # ## 6.6 Masks stored as 0 and 255

@@ -113,7 +113,7 @@ print("all cells:   ", viz.fraction(np.nanmean(cells)))
 # | Order | First step | By hand | Equal weight for |
 # |---|---|---|---|
 # | **pool each class, then classes** | sum each column's counts | $(\frac{22}{32} + \frac05) \div 2 = 11/32$ | each class |
-# | **pool everything** | sum all the counts | $22 \div (32 + 5) = 22/37$ | each pixel of each union |
+# | **pool everything** | sum all the counts | $22 \div (32 + 5) = 22/37$ | each pixel, so large classes dominate |
 #
 # These two are often called the *macro* and the *micro* average. `aggregate` knows all five, and
 # `exclude=[0]` leaves the background out.
@@ -313,8 +313,8 @@ def pooled_miou(pred, target, n_classes):
 # ## 7.6 When a score is −1
 #
 # A library that returns one score per class must put *something* in the place of an absent class. GlyphLab
-# puts NaN. TorchMetrics 1.9, a metrics library for PyTorch, puts −1. This call on our three images, made
-# into tensors, returns the numbers that are typed into the next cell. You do not need to install it.
+# puts NaN. TorchMetrics 1.9, a metrics library for PyTorch, puts −1. Given our three images as *tensors*,
+# which are PyTorch's arrays, this call returns the four numbers in the code below. You do not need to install it.
 #
 # ```python
 # from torchmetrics.segmentation import MeanIoU
@@ -379,10 +379,19 @@ viz.bars({order: aggregate(scene_counts, "iou", over=order, empty="skip", exclud
 # orders tie to three decimals here, where the classes are about equally common. A rare class would part them.
 #
 # Task F3 in chapter 10 asks you to code one more protocol, on one-hot masks: *images, then classes*, with empty
-# pairs counted as 1. Here is what that makes of the same predictions, printed as a report should give it.
+# pairs counted as 1 and every channel in the mean. For our label maps, that brings the background back in. So two
+# rules change at once; here they are one at a time, and then the result as a report should give it.
 
 # %%
+for empty in ("skip", "one"):
+    score = aggregate(scene_counts, "iou", over="images-then-classes", empty=empty, exclude=[0])
+    print(f"background left out, empty={empty!r}: {score.value:.3f}")
 aggregate(scene_counts, "iou", over="images-then-classes", empty="one")
+
+# %% [markdown]
+# Not one pixel has changed, yet 0.482 has become 0.791. Most of the rise comes from the empty pairs: each scene
+# lacks at least one of the three glyphs, and each such cell now earns a 1. The easy background adds the rest. These
+# are the two gifts of section 7.3, and this is why a score must travel with its protocol.
 
 # %% [markdown]
 # ## Limits

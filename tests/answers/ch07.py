@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import takewhile
 
 import numpy as np
 
@@ -16,7 +17,32 @@ wrong("one-hot", "classes-from-data", lambda x, n: np.stack([x == c for c in sor
 wrong("one-hot", "classes-from-data", lambda x, n: np.moveaxis(np.eye(x.max() + 1)[x], -1, 1))
 wrong("one-hot", "no-background-channel", lambda x, n: np.stack([x == c + 1 for c in range(n)], 1))
 wrong("one-hot", "ids-in-masks", lambda x, n: np.stack([np.where(x == c, x, 0) for c in range(n)], 1))
-wrong("one-hot", None, lambda x, n: np.eye(n)[x].swapaxes(1, 3))
+
+
+def filled(x, n, classes):
+    out = np.zeros((len(x), n, *x.shape[1:]))
+    for c in classes:
+        out[:, c] = x == c
+    return out
+
+
+for mistake, answer in [
+    ("rows-and-columns-swapped", lambda x, n: np.eye(n)[x].swapaxes(1, 3)),
+    ("axes-shuffled", lambda x, n: np.eye(n)[x].transpose(1, 2, 0, 3)),
+    ("wrong-number-of-axes", lambda x, n: np.concatenate([x == c for c in range(n)], axis=1)),
+    ("last-channel-missing", lambda x, n: filled(x, n, range(n - 1))),
+    ("wrong-number-of-channels", lambda x, n: filled(x, n + 1, range(n + 1))),
+    ("wrong-comparison", lambda x, n: np.stack([x >= c for c in range(n)], 1)),
+    ("channels-all-alike", lambda x, n: np.stack([x == 1] * n, 1)),
+    ("channels-out-of-order", lambda x, n: np.stack([x == c for c in reversed(range(n))], 1)),
+    ("one-class-encoded", lambda x, n: filled(x, n, [0])),
+    ("one-image-only", lambda x, n: np.array([x[0] == c for c in range(n)])),
+    ("mask-not-0-and-1", lambda x, n: np.stack([np.where(x == c, 255, 0) for c in range(n)], 1)),
+    ("images-mixed", lambda x, n: [[(x == c).any(axis=0) for c in range(n)] for _ in x]),
+    ("nothing-returned", lambda x, n: print(filled(x, n, range(n)))),
+    (None, lambda x, n: filled(x[:, ::-1], n, range(n))),
+]:
+    wrong("one-hot", mistake, answer)
 
 right("class-orders", (0.6 + 0.9 + 0.3) / 3, 0.367)
 wrong("class-orders", "class-order-swapped", 11 / 30, 0.6)
@@ -88,9 +114,53 @@ for mistake, answer in [
     ("overlap-counted-twice", lambda *x: np.mean([i / (u + i) for i, u in sizes(*x).T if u])),
     ("rounded", lambda *x: round(miou(*x), 4)),
     ("percentage", lambda *x: 100 * miou(*x)),
-    (None, lambda p, t, n: miou(p[:1], t[:1], n)),
+    ("one-image-only", lambda p, t, n: miou(p[:1], t[:1], n)),
+    ("void-as-correct", lambda p, t, n: miou(p, np.where(t < n, t, p), n)),
+    ("void-as-class", lambda p, t, n: miou(p, np.minimum(t, n - 1), n)),
+    ("presence-before-void", lambda p, t, n: np.mean([x for c, x in enumerate(ious(p, t, n)) if c in p or c in t])),
+    ("wrong-pixels-ignored", lambda p, t, n: miou(p[t > 0], t[t > 0], n)),
+    ("class-range-short", lambda p, t, n: np.nanmean([i / u for i, u in sizes(p, t, n).T[: n - 1]])),
+    ("class-not-predicted-dropped", lambda p, t, n: ious(p, t, n)[np.unique(p[t < n])].mean()),
+    ("counts-carried-over", lambda *x: np.nanmean(np.divide(*np.cumsum(sizes(*x), axis=1)))),
+    ("classes-weighted", lambda p, t, n: ious(p, t, n)[t[t < n]].mean()),
+    ("classes-not-separated", lambda p, t, n: count_pixels(p[t < n][None] > 0, t[t < n][None] > 0).iou),
+    ("accuracy", lambda p, t, n: np.mean(p[t < n] == t[t < n])),
+    ("recall", lambda p, t, n: np.mean([np.mean(p[t == c] == c) for c in range(n) if c in t])),
+    ("precision", lambda p, t, n: np.nanmean([np.mean(t[(p == c) & (t < n)] == c) for c in range(n)])),
+    ("divided-by-image", lambda p, t, n: np.mean([i / np.sum(t < n) for i, u in sizes(p, t, n).T if u])),
+    (None, lambda *x: miou(*x) ** 2),
 ]:
     wrong("pooled-miou", mistake, answer)
+for mistake, score in [
+    ("overlap-not-in-union", lambda i, u: i / (u - i)),
+    ("twice-over-union", lambda i, u: 2 * i / u),
+    ("upside-down", lambda i, u: u / i),
+    ("uint8-overflow", lambda i, u: i.astype("u1") / u.astype("u1")),
+    ("smoothing-constant", lambda i, u: (i + 1) / (u + 1)),
+]:
+    wrong("pooled-miou", mistake, lambda *x, score=score: np.mean([score(i, u) for i, u in sizes(*x).T if u]))
+
+
+@wrong("pooled-miou", "agreement-for-overlap")
+def agreement(p, t, n):
+    p, t = p[t < n], t[t < n]
+    return np.mean([np.sum((p == c) == (t == c)) / np.sum((p == c) | (t == c)) for c in {*p, *t}])
+
+
+wrong("pooled-miou", "marker-averaged", lambda *x: np.mean([i / u if u else -1 for i, u in sizes(*x).T]))
+for mistake, finish in [
+    ("one-class-scored", lambda kept: kept[0]),
+    ("scores-not-averaged", lambda kept: kept),
+    ("scores-not-averaged", sum),
+    ("not-the-mean", np.median),
+    ("wrong-divisor", lambda kept: sum(kept) / (len(kept) + 1)),
+    ("mean-cut-to-whole-number", lambda kept: int(np.mean(kept))),
+    ("one-minus-score", lambda kept: np.mean([1 - x for x in kept])),
+    ("number-wrapped", lambda kept: np.mean(kept, keepdims=True)),
+    ("nothing-returned", lambda kept: print(np.mean(kept))),
+]:
+    wrong("pooled-miou", mistake, lambda *x, finish=finish: finish([i / u for i, u in sizes(*x).T if u]))
+    wrong("minus-one", mistake, lambda s, finish=finish: finish([x for x in s if x != -1]))
 
 right("minus-one", lambda s: np.nanmean(np.where(s == -1, np.nan, s)))
 right("minus-one", lambda s: sum(x for x in s if x >= 0) / sum(1 for x in s if x >= 0))
@@ -102,6 +172,20 @@ wrong("minus-one", "absent-as-nan", lambda s: np.mean([np.nan if x == -1 else x 
 wrong("minus-one", "zero-scores-dropped", lambda s: np.mean([x for x in s if x > 0]))
 wrong("minus-one", "rounded", lambda s: s[s >= 0].mean().round(3))
 wrong("minus-one", "percentage", lambda s: s[s >= 0].mean() * 100)
+wrong("minus-one", "dropped-by-position", lambda s: np.mean(s[: len(s) - 1]))
+wrong("minus-one", "stops-at-marker", lambda s: np.mean(list(takewhile(lambda x: x != -1, s))))
+wrong("minus-one", "wrong-entries-kept", lambda s: np.mean([x for x in s if x]))
+wrong("minus-one", "selector-averaged", lambda s: np.mean(np.where(s != -1)))
+wrong("minus-one", "equal-scores-merged", lambda s: np.mean(list(set(s) - {-1})))
+wrong("minus-one", None, lambda s: np.std(s[s >= 0]))
+
+
+@wrong("minus-one", "some-markers-left")
+def removes_one(scores):
+    scores = list(scores)
+    if -1 in scores:
+        scores.remove(-1)
+    return sum(scores) / len(scores)
 
 
 @wrong("minus-one", "changes-input")

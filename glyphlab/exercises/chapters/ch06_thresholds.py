@@ -1,7 +1,7 @@
 """Exercises of chapter 6."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any
 
@@ -11,10 +11,11 @@ from ... import data, viz
 from ...counts import count_pixels, threshold_sweep
 from ...masks import binarize
 from ...viz.chapters.ch06 import soft_iou
-from .. import formulas, probes
+from .. import probes
 from ..counterexample import Probe
 from ..feedback import Mistake
 from ..functions import FunctionExercise
+from ..mistakes.ch06 import LOGIT_CUT, NOISE, STORED_MASKS
 from ..plain import kind, same, show
 from ..values import THREE_DECIMALS, ValueExercise, expect, number, numbers, require
 
@@ -24,30 +25,6 @@ SAME_MASK = Mistake(
     "so it cannot tell them apart.",
     "6.2",
 )
-UNCONVERTED = Mistake(
-    "probability-as-logit",
-    "You use the probability itself as the cut. Logits are on another scale, so the same number picks other pixels.",
-    "6.3",
-)
-FORWARDS = Mistake(
-    "sigmoid-for-its-inverse",
-    "That is the sigmoid, which turns a logit into a probability. You were given the probability.",
-    "6.3",
-)
-ALWAYS_ZERO = Mistake("cut-always-zero", "A cut at logit 0 matches one threshold only, which is 0.5.", "6.3")
-ODDS = Mistake(
-    "odds-for-logit",
-    "You stop one step short: that is the exponential of a logit, so it can never be negative.",
-    "6.3",
-)
-PLAIN_LOG = Mistake(
-    "log-of-probability",
-    "That is the logarithm of the probability, which is always negative. The sigmoid is more than an "
-    "exponential, so a logarithm alone does not undo it.",
-    "6.3",
-)
-SIGN = Mistake("logit-sign", "Your cut has the wrong sign: it falls as the threshold rises.", "6.3")
-BASE = Mistake("logarithm-base", "Your logarithm has base 2 or 10, but the sigmoid is built on e.", "6.3")
 TUNED_ON_TEST = Mistake(
     "tuned-on-test",
     "That is the peak of the curve on the test split. Choosing it lets the test targets steer the "
@@ -64,32 +41,15 @@ INDEX = Mistake(
     "index-for-threshold", "That is the best candidate's position in the array, not the candidate itself.", "6.5"
 )
 SCORE_FOR_THRESHOLD = Mistake("score-for-threshold", "That is the best IoU, not the threshold that earns it.", "6.5")
-RAW_BYTES = Mistake(
-    "mask-0-255",
-    "You do arithmetic on the stored bytes. A foreground pixel then weighs about 255 in a sum, and "
-    "products of uint8 values wrap round.",
-    "6.6",
-)
-NONZERO = Mistake(
-    "noise-as-foreground",
-    "You take every value above 0 as foreground, as a cast to bool or a threshold of 0.5 does on this "
-    "scale. The faint noise in the background becomes part of the mask.",
-    "6.6",
-)
-ONLY_255 = Mistake(
-    "only-255-as-foreground",
-    "You take only the exact value 255 as foreground, so object pixels that were stored a little darker are lost.",
-    "6.6",
-)
-RESCALED = Mistake(
-    "rescaled-not-thresholded",
-    "You bring the values into the range 0 to 1 but never make them a mask, so the noise stays in "
-    "and the result is a soft score.",
-    "6.6",
+FULL_LIGHT = Mistake(
+    "tuned-or-scored-in-full-light",
+    "That comes from `model`, which sees the images in full light. A threshold must be chosen and scored under "
+    "the conditions in which it will be used.",
+    "6.5",
 )
 
 CANDIDATES = np.arange(1, 25) / 25
-NOISE = 7
+DIM_LIGHT = 0.8
 MOST_TESTS = 8
 
 
@@ -132,20 +92,22 @@ def _thresholds(rng: np.random.Generator) -> Iterator[Probe]:
 
 
 @cache
-def _curve(split: str) -> np.ndarray:
-    """The trained model's IoU at each candidate, and last at 0.5."""
+def _curve(split: str, light: float = DIM_LIGHT) -> np.ndarray:
+    """The trained model's IoU in that light at each candidate, and last at 0.5."""
     images = data.load_split(split)
-    return threshold_sweep(data.trained_model()(images.images), images.masks, [*CANDIDATES, 0.5]).iou
+    return threshold_sweep(data.trained_model()(light * images.images), images.masks, [*CANDIDATES, 0.5]).iou
 
 
 def _chosen_on_validation(threshold: Any, reported: Any) -> None:
     validation, test = _curve("validation"), _curve("test")
     best, peeked = int(validation[:-1].argmax()), int(test[:-1].argmax())
     usual = {TUNED_ON_TEST: CANDIDATES[peeked], UNTUNED: 0.5, INDEX: best, SCORE_FOR_THRESHOLD: validation[best]}
+    bright = int(_curve("validation", 1)[:-1].argmax())
+    usual[FULL_LIGHT] = CANDIDATES[bright]
     expect("chosen_threshold", threshold, CANDIDATES[best], usual)
     usual = {TUNED_ON_TEST: test[peeked], UNTUNED: test[-1], VALIDATION_REPORTED: validation[best]}
-    # Neighbouring thresholds differ in the third decimal, so allow only for rounding to it.
-    expect("reported_iou", reported, test[best], usual, tolerance=THREE_DECIMALS / 2)
+    usual[FULL_LIGHT] = _curve("test", 1)[best]
+    expect("reported_iou", reported, test[best], usual)
 
 
 def _stored_iou(pred: np.ndarray, target: np.ndarray) -> float:
@@ -162,6 +124,8 @@ def _stored_pairs(rng: np.random.Generator) -> Iterator[Probe]:
     for pair in [
         ([255], [255]),
         ([255, 0], [255, 255]),
+        ([NOISE], [255]),
+        ([255 - NOISE], [255 - NOISE]),
         ([255, 1], [255, 0]),
         ([255, 0], [255, NOISE]),
         ([255, NOISE], [255, 0]),
@@ -172,18 +136,6 @@ def _stored_pairs(rng: np.random.Generator) -> Iterator[Probe]:
     for pred, target in probes.pairs(rng):
         if target.any():
             yield stored(pred), stored(target)
-
-
-def _read_as(convert: Callable[[np.ndarray], np.ndarray], score: Callable[..., Any] = soft_iou) -> Callable[..., Any]:
-    return lambda pred, target: score(convert(pred), convert(target))
-
-
-def _bitwise(pred: np.ndarray, target: np.ndarray) -> Any:
-    return (pred & target).sum() / (pred | target).sum()
-
-
-def _counted(metric: str) -> Callable[..., Any]:
-    return lambda pred, target: getattr(count_pixels(pred, target), metric)
 
 
 def _draw_stored(pred: np.ndarray, target: np.ndarray) -> viz.Picture:
@@ -210,14 +162,22 @@ FAULTS = {
     "pooled": "pools all pixels",
     "bytes": "counts in 8 bits",
 }
+WRAPPED_UNSEEN = (
+    " One of your tests does count past 255, yet the 8-bit evaluator survives it: its counts wrap round, but the "
+    "score stays the same to three decimals. In a perfect match, for one, the overlap and the union wrap alike."
+)
+NEVER_WRAPPED = (
+    " One of your tests has more than 255 pixels, yet the 8-bit evaluator survives it. It counts only foreground, "
+    "one image at a time, and none of those counts passes 255."
+)
 
 
 def _differs(score: float, right: float) -> bool:
     return not abs(score - right) < THREE_DECIMALS
 
 
-def _run_test(name: str, test: Any) -> tuple[float, dict[str, float]]:
-    """The right score of one of the student's tests, and each faulty evaluator's."""
+def _run_test(name: str, test: Any) -> tuple[float, dict[str, float], int]:
+    """The right score of one of the student's tests, each faulty evaluator's, and the largest union."""
     require(
         isinstance(test, list) and len(test) == 3,
         f"`{name}` should be `(prob, target, expected)`, but it is {kind(test)}.",
@@ -235,7 +195,7 @@ def _run_test(name: str, test: Any) -> tuple[float, dict[str, float]]:
         f"`{name}` would fail a correct evaluator: you expect {show(expected)}, but it gives {show(right)}."
         + (f" Yours is the value of the one that {alike[0]}." if len(alike) == 1 else ""),
     )
-    return right, faulty
+    return right, faulty, int(((prob > 0.5) | target).sum(axis=(1, 2)).max())
 
 
 def _expose_faults(tests: Any) -> viz.Picture:
@@ -247,7 +207,8 @@ def _expose_faults(tests: Any) -> viz.Picture:
         len(tests) != 3 or not isinstance(tests[2], int | float),
         "That looks like one test. Put it in a list: `[(prob, target, expected)]`.",
     )
-    results = [_run_test(f"my_tests[{k}]", test) for k, test in enumerate(tests)]
+    runs = [_run_test(f"my_tests[{k}]", test) for k, test in enumerate(tests)]
+    results = [run[:2] for run in runs]
     rows, survivors = [("is correct", *(f"{right:.3f}" for right, _ in results), "passes")], []
     for fault, name in FAULTS.items():
         cells = [
@@ -261,10 +222,17 @@ def _expose_faults(tests: Any) -> viz.Picture:
         ("The evaluator that …", *(f"test {k}" for k in range(len(tests))), "verdict"), rows, bold=survivors
     )
     picture = viz.column(table, viz.text("= means the same score as the correct evaluator", size=12, colour=viz.MUTED))
+    largest = max(union for *_, union in runs)
+    note = ""
+    if any(rows[row][0] == FAULTS["bytes"] for row in survivors):
+        if largest > 255:
+            note = WRAPPED_UNSEEN
+        elif any(np.size(test[0]) > 255 for test in tests):
+            note = NEVER_WRAPPED
     require(
         not survivors,
         f"Your tests catch {len(FAULTS) - len(survivors)} of the {len(FAULTS)} faulty evaluators. For each "
-        "survivor, ask what kind of input its fault would need in order to matter.",
+        "survivor, ask what kind of input its fault would need in order to matter." + note,
         picture=picture,
     )
     return picture
@@ -295,15 +263,7 @@ EXERCISES = [
         ),
         reference=_logit,
         probes=_thresholds,
-        mistakes={
-            UNCONVERTED: [lambda t: t],
-            FORWARDS: [lambda t: 1 / (1 + math.exp(-t))],
-            ALWAYS_ZERO: [lambda t: 0],
-            ODDS: [lambda t: t / (1 - t), lambda t: (1 - t) / t],
-            PLAIN_LOG: [math.log],
-            SIGN: [lambda t: math.log((1 - t) / t)],
-            BASE: [lambda t: math.log2(t / (1 - t)), lambda t: math.log10(t / (1 - t))],
-        },
+        mistakes=LOGIT_CUT,
         agree=partial(same, tolerance=1e-5),  # in float32, 1 - t loses digits
     ),
     ValueExercise(
@@ -313,10 +273,10 @@ EXERCISES = [
         names=("chosen_threshold", "reported_iou"),
         hints=(
             "There are two steps, and each has a split of its own.",
-            "Sweep `model(validation.images)` against `validation.masks`, and take the candidate with the "
+            "Sweep `dim_model(validation.images)` against `validation.masks`, and take the candidate with the "
             "highest IoU. Only then load the test split.",
-            "`candidates[scores.argmax()]` is the threshold. Pass it alone to `threshold_sweep`, with the "
-            "model's probabilities for the test images and the test masks.",
+            "`candidates[scores.argmax()]` is the threshold. Pass it alone to `threshold_sweep`, with "
+            "`dim_model`'s probabilities for the test images and the test masks.",
         ),
         verify=_chosen_on_validation,
     ),
@@ -332,13 +292,7 @@ EXERCISES = [
         ),
         reference=_stored_iou,
         probes=_stored_pairs,
-        mistakes={
-            RAW_BYTES: [soft_iou, _bitwise, _read_as(lambda stored: stored.astype(float))],
-            NONZERO: [_read_as(lambda stored: stored > 0)],
-            ONLY_255: [_read_as(lambda stored: stored == 255)],
-            RESCALED: [_read_as(lambda stored: stored / 255)],
-            formulas.DICE_FOR_IOU: [_read_as(lambda stored: stored > NOISE, _counted("dice"))],
-        },
+        mistakes=STORED_MASKS,
         draw=_draw_stored,
     ),
     ValueExercise(

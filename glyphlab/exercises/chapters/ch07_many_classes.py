@@ -1,7 +1,6 @@
 """Exercises of chapter 7."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,41 +11,20 @@ from ...counts import count_labels
 from .. import formulas
 from ..counterexample import Probe
 from ..feedback import Mistake
-from ..formulas import merged, wrong_forms
 from ..functions import FunctionExercise
+from ..mistakes.ch07 import (
+    ABSENT_AS_ONE,
+    ABSENT_AS_ZERO,
+    CLASSES_POOLED,
+    MINUS_ONE,
+    ONE_HOT,
+    POOLED_MIOU,
+    VOID,
+    ZEROS_DROPPED,
+    masks_of,
+)
 from ..values import ValueExercise, expect
 
-VOID = 255
-
-CLASS_AXIS = Mistake(
-    "class-axis-misplaced",
-    "Your masks are right, but the class axis is in the wrong place. A score would take the wrong axes for the "
-    "images, the classes or the pixels.",
-    "7.1",
-)
-RESHAPED = Mistake(
-    "reshaped-not-moved",
-    "The shape is right, but the pixels are scrambled. `reshape` keeps the numbers in their old order and only cuts "
-    "them up anew: it does not move an axis.",
-    "7.1",
-)
-CLASSES_FROM_DATA = Mistake(
-    "classes-from-data",
-    "You make masks only for the classes that the labels reveal. A prediction and its target can hold different "
-    "classes, and their channels would then not line up.",
-    "7.1",
-)
-NO_BACKGROUND_CHANNEL = Mistake(
-    "no-background-channel",
-    "Class 0 gets no mask of its own, so background pixels are 1 in no channel. One-hot means exactly one.",
-    "7.1",
-)
-IDS_IN_MASKS = Mistake(
-    "ids-in-masks",
-    "Your channels hold the class id where they should hold 1. That is not a binary mask, and the mask of class 0 "
-    "vanishes.",
-    "7.1",
-)
 OTHER_ORDER = Mistake(
     "class-order-swapped",
     "That is the result of the other order. In this table a row is one image, and a column is one class.",
@@ -57,60 +35,8 @@ FLAT_MEAN = Mistake(
     "That is the mean of all the cells at once. It has no first step, so fuller rows and columns weigh more.",
     "7.2",
 )
-ABSENT_AS_ONE = Mistake(
-    "absent-as-one",
-    "Where a class is in neither the target nor the prediction, you count a score of 1. That is a reward for "
-    "finding nothing, and it grows with the list of classes.",
-    "7.3",
-)
-ABSENT_AS_ZERO = Mistake(
-    "absent-as-zero",
-    "Where a class is in neither the target nor the prediction, you in effect count a score of 0: it still adds to "
-    "the number that you divide by. Even a perfect prediction can then score below 1.",
-    "7.3",
-)
-ABSENT_AS_NAN = Mistake(
-    "absent-as-nan", "An absent class has IoU 0/0, which is NaN, and one NaN turns your whole mean into NaN.", "7.3"
-)
-ZEROS_DROPPED = Mistake(
-    "zero-scores-dropped",
-    "You leave out scores of 0 as well. A 0 is a real result, a class wholly missed or wholly imagined, so your "
-    "mean hides the worst failures.",
-    "7.3",
-)
-EMPTY_TARGETS_DROPPED = Mistake(
-    "class-not-in-target-dropped",
-    "You skip every class that the targets lack, even one that was predicted. Its false alarms then never get their 0.",
-    "7.3",
-)
-BACKGROUND_DROPPED = Mistake(
-    "background-left-out", "You leave class 0 out of the mean. In this protocol it is a class like any other.", "7.3"
-)
 BACKGROUND_AVERAGED = Mistake(
     "background-averaged", "Your mean takes in a score for class 0, but it should cover classes 1 and 2 alone.", "7.5"
-)
-NOT_POOLED = Mistake(
-    "images-not-pooled",
-    "You score each image on its own and average the scores. That is another order: a small object then weighs as "
-    "much as a large one of its class.",
-    "7.2",
-)
-CLASSES_POOLED = Mistake(
-    "classes-pooled",
-    "You add up the counts of all classes before you divide. The largest class then decides the score, and no mean "
-    "over classes is taken.",
-    "7.2",
-)
-VOID_COUNTED = Mistake(
-    "void-counted",
-    "What is predicted on a void pixel counts as an FP in your score. Nobody knows the truth there, so no "
-    "prediction can be wrong.",
-    "7.5",
-)
-VOID_AS_BACKGROUND = Mistake(
-    "void-as-background",
-    "You treat void pixels as background. That invents a truth for them, and the model is paid or charged for it.",
-    "7.5",
 )
 IGNORED_FOR_EXCLUDED = Mistake(
     "ignored-for-excluded",
@@ -128,21 +54,12 @@ IGNORED_BY_PREDICTION = Mistake(
     "background.",
     "7.5",
 )
-MARKER_AVERAGED = Mistake(
-    "marker-averaged",
-    "You average the −1 as if it were a score. It only marks an absent class, and it can drag the mean below 0.",
-    "7.6",
-)
 
 
 def _one_hot(labels: np.ndarray, n_classes: int) -> np.ndarray:
     if labels.max() >= n_classes:
         raise ValueError("A label is not among the classes.")
-    return _masks_of(labels, np.arange(n_classes))
-
-
-def _masks_of(labels: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    return (labels[:, None] == ids[:, None, None]).astype(np.uint8)
+    return masks_of(labels, range(n_classes))
 
 
 def _label_maps(rng: np.random.Generator) -> Iterator[Probe]:
@@ -151,14 +68,6 @@ def _label_maps(rng: np.random.Generator) -> Iterator[Probe]:
         yield np.array(labels, np.uint8), n_classes
     for *shape, n_classes in [(1, 2, 3, 4), (2, 2, 2, 2), (3, 3, 3, 3), (2, 4, 1, 5), (2, 3, 5, 7), (3, 24, 24, 4)]:
         yield rng.integers(n_classes, size=shape, dtype=np.uint8), n_classes
-
-
-def _moved(labels: np.ndarray, n_classes: int, *, to: int) -> np.ndarray:
-    return np.moveaxis(_masks_of(labels, np.arange(n_classes)), 1, to)
-
-
-def _reshaped(labels: np.ndarray, n_classes: int, *, to: int) -> np.ndarray:
-    return _moved(labels, n_classes, to=to).reshape(len(labels), n_classes, *labels.shape[1:])
 
 
 def _draw_maps(**stacks: np.ndarray) -> viz.Picture | None:
@@ -207,42 +116,22 @@ def _label_pairs(rng: np.random.Generator) -> Iterator[Probe]:
         ([[[0, 1]]], [[[0, VOID]]], 2),
         ([[[0, 1, 1, 1]]], [[[0, 0, 1, 1]]], 3),
         ([[[0, 1, 2, 2, 0]]], [[[0, 1, 1, 2, VOID]]], 4),
+        ([[[0, 2, 2, 3, 4]]], [[[0, 0, 2, 4, 3]]], 5),
+        ([[[0, 0, 1]]], [[[0, 1, 2]]], 3),
+        ([[[0, 2, 2]]], [[[0, 1, 2]]], 3),
+        ([[[0, 1, 2]]], [[[0, 2, 2]]], 3),
+        ([[[0, 0, 2]]], [[[0, 1, VOID]]], 3),
         ([[[1, 1, 1]], [[0, 0, 2]]], [[[1, 1, 1]], [[1, 0, 2]]], 3),
     ]
     for pred_rows, target_rows, n_classes in fixed:
         yield np.array(pred_rows, np.uint8), np.array(target_rows, np.uint8), n_classes
-    for *shape, n_classes in [(1, 3, 2, 3), (2, 2, 2, 2), (3, 3, 3, 3), (2, 4, 5, 6), (2, 6, 7, 19), (3, 20, 30, 3)]:
+    for *shape, n_classes in [(1, 3, 2, 3), (2, 2, 2, 2), (3, 3, 3, 3), (2, 4, 5, 6), (2, 6, 7, 19), (3, 24, 30, 3)]:
         target, other = rng.integers(n_classes, size=(2, *shape), dtype=np.uint8)
         pred = np.where(rng.random(shape) < 0.7, target, other)
         void = rng.random(shape) < 0.15
         void[:, 0, 0] = False
         target[void] = VOID
         yield pred, target, n_classes
-
-
-def _variant(
-    pred: np.ndarray,
-    target: np.ndarray,
-    n_classes: int,
-    *,
-    void: str = "ignored",
-    first: int = 0,
-    score: formulas.Formula = formulas.iou,
-    mean: Any = lambda scores, a: np.nanmean(scores),
-    pool: int | tuple[int, ...] = 0,
-) -> Any:
-    """The pooled mIoU with one decision changed. `mean` gets the scores and the target sizes."""
-    ids = np.arange(first, n_classes)
-    valid = (target != VOID) | (void != "ignored")
-    if void == "background":
-        target = np.where(target == VOID, 0, target)
-    predicted, wanted = _masks_of(pred, ids) & valid[:, None], _masks_of(target, ids)
-    i, a, b = (x.sum(axis=(2, 3), dtype=int).sum(axis=pool) for x in (predicted & wanted, wanted, predicted))
-    return mean(score(i, a, b, None), a)
-
-
-def _averaged(*means: Any, **changes: Any) -> list[Any]:
-    return [partial(_variant, mean=mean, **changes) for mean in means]
 
 
 def _mean_of_present(scores: np.ndarray) -> float:
@@ -255,6 +144,7 @@ def _mean_of_present(scores: np.ndarray) -> float:
 def _class_scores(rng: np.random.Generator) -> Iterator[Probe]:
     for fixed in [[1], [0], [0.5, -1], [-1, 1], [0.5, 0], [0.5, 0, -1], [-1, 0.25, -1, 0.25, 1], [0.001, 1 / 3, -1]]:
         yield (np.array(fixed, float),)
+    yield (np.array([0.9, -1, -1, 0.123456, 0, 0.7]),)
     for n_classes in (6, 19, 150):
         scores = rng.random(n_classes)
         scores[1:][rng.random(n_classes - 1) < 0.3] = -1
@@ -275,21 +165,7 @@ EXERCISES = [
         ),
         reference=_one_hot,
         probes=_label_maps,
-        mistakes={
-            CLASS_AXIS: [partial(_moved, to=to) for to in (0, 2, 3)],
-            RESHAPED: [partial(_reshaped, to=to) for to in (0, 3)],
-            CLASSES_FROM_DATA: [
-                lambda labels, n: _masks_of(labels, np.unique(labels)),
-                lambda labels, n: _masks_of(labels, np.arange(labels.max() + 1)),
-            ],
-            NO_BACKGROUND_CHANNEL: [
-                lambda labels, n: _masks_of(labels, np.arange(n))[:, 1:],
-                lambda labels, n: np.stack([labels == c for c in range(1, n)], axis=1),
-                lambda labels, n: _masks_of(labels, np.arange(1, n + 1)),
-                lambda labels, n: _masks_of(labels, np.arange(n)) * (labels[:, None] > 0),
-            ],
-            IDS_IN_MASKS: [lambda labels, n: _masks_of(labels, np.arange(n)) * labels[:, None]],
-        },
+        mistakes=ONE_HOT,
         draw=lambda labels, n_classes: _draw_maps(labels=labels),
     ),
     ValueExercise(
@@ -333,27 +209,7 @@ EXERCISES = [
         ),
         reference=_pooled_miou,
         probes=_label_pairs,
-        mistakes=merged(
-            {
-                VOID_COUNTED: [partial(_variant, void="counted")],
-                VOID_AS_BACKGROUND: [partial(_variant, void="background")],
-                BACKGROUND_DROPPED: [partial(_variant, first=1)],
-                ABSENT_AS_ONE: _averaged(lambda s, a: np.nan_to_num(s, nan=1).mean()),
-                ABSENT_AS_ZERO: _averaged(lambda s, a: np.nan_to_num(s).mean()),
-                ABSENT_AS_NAN: _averaged(lambda s, a: s.mean()),
-                ZEROS_DROPPED: _averaged(
-                    lambda s, a: s[s > 0].mean(), lambda s, a: s[s > 0].sum() / max((s > 0).sum(), 1)
-                ),
-                EMPTY_TARGETS_DROPPED: _averaged(lambda s, a: s[a > 0].mean()),
-                NOT_POOLED: _averaged(
-                    *(lambda s, a, axis=axis: np.nanmean(np.nanmean(s, axis)) for axis in (None, 0, 1)), pool=()
-                ),
-                CLASSES_POOLED: [partial(_variant, pool=(0, 1))],
-                formulas.DICE_FOR_IOU: [partial(_variant, score=formulas.dice)],
-                formulas.UNION_DOUBLE: [partial(_variant, score=lambda i, a, b, n: i / (a + b))],
-            },
-            wrong_forms(_variant),
-        ),
+        mistakes=POOLED_MIOU,
         forbids=(count_labels, aggregate),
         draw=lambda pred, target, n_classes: _draw_maps(target=target, pred=pred),
     ),
@@ -369,19 +225,6 @@ EXERCISES = [
         ),
         reference=_mean_of_present,
         probes=_class_scores,
-        mistakes=merged(
-            {
-                MARKER_AVERAGED: [lambda s: s.mean(), lambda s: s.sum() / (s >= 0).sum()],
-                ABSENT_AS_ZERO: [lambda s: s.clip(0).mean()],
-                ABSENT_AS_ONE: [lambda s: abs(s).mean()],
-                ABSENT_AS_NAN: [lambda s: np.where(s < 0, np.nan, s).mean()],
-                ZEROS_DROPPED: [
-                    lambda s: s[s > 0].mean(),
-                    lambda s: s[s > 0].sum() / max((s > 0).sum(), 1),
-                    lambda s: float(s[s > 0].sum()) / int((s > 0).sum()),
-                ],
-            },
-            wrong_forms(lambda s: s[s >= 0].mean()),
-        ),
+        mistakes=MINUS_ONE,
     ),
 ]

@@ -63,7 +63,7 @@ print("(1, 3) is in A:", (1, 3) in A)
 
 # %% [markdown] exercise="mask-to-set"
 # Write `to_set`. It gets a bool array of any height and width, and returns the set of its foreground
-# pixels as `(row, column)` tuples.
+# pixels as `(row, column)` tuples. Hand it back with `return`: a `print` only shows it.
 
 
 # %% answer="mask-to-set"
@@ -81,7 +81,7 @@ def to_set(mask):
 
 # %% [markdown] exercise="set-to-mask"
 # Now go back. `to_mask` gets a set of addresses, which may be empty, and a shape `(height, width)`.
-# It returns the mask. As you write it, ask yourself why it must be told the shape.
+# It returns the mask, as a **bool** array. As you write it, ask yourself why it must be told the shape.
 
 
 # %% answer="set-to-mask"
@@ -137,7 +137,7 @@ print("TN:", target.size - len(A | B), "of", target.size, "pixels")
 
 # %% [markdown]
 # `viz.compare` lays one mask over the other. You will see these marks in every chapter: **+** where the
-# prediction added a pixel, and **−** where it lacks one. Like every score in the course, it takes the
+# prediction added a pixel, and **−** where it lacks one. As with every score, pass the
 # prediction first. The order matters: exchange the masks, and FP and FN change places.
 
 # %%
@@ -177,25 +177,38 @@ print("in at least one mask:", (pred | target).sum())
 print("in the target's background:", (~target).sum())
 
 # %% [markdown]
-# There is a catch. Masks are often stored as **uint8**: whole numbers from 0 to 255, kept in eight bits.
+# Take care with `+`. Between bool arrays it means *or*, just like `|`, so a shared pixel still counts
+# once. To add two sizes, count each mask first.
+
+# %%
+print("(pred + target).sum():    ", (pred + target).sum())
+print("pred.sum() + target.sum():", pred.sum() + target.sum())
+
+# %% [markdown]
+# There is a second catch. Masks are often stored as **uint8**: whole numbers from 0 to 255, kept in eight bits.
 # Such a mask holds the same 0s and 1s, but it does not behave like yes and no. Predict each line of
 # this cell before you run it.
 
 # %%
 stored = np.array([0, 1], dtype=np.uint8)
-print("~stored:      ", ~stored)
-print("stored - 1:   ", stored - 1)
-print("stored + 255: ", stored + 255)
+print("~stored:           ", ~stored)
+print("stored - 1:        ", stored - 1)
+print("stored * 200 + 100:", stored * 200 + 100)
 
 # %% [markdown]
 # Three surprises, and no warning. `~` flips all eight bits, so neither result is 0. There are no
-# negative numbers, so $0 - 1$ wraps round to 255. And $1 + 255$ wraps round to 0, which ruins any
+# negative numbers, so $0 - 1$ wraps round to 255. And $200 + 100$ passes 255 and wraps round to 44, which ruins any
 # total kept in uint8. One habit avoids all three: **make a bool mask first, and count with `.sum()`**,
 # which adds up in wide integers.
 
 # %%
 is_foreground = stored == 1
 print(is_foreground, ~is_foreground)
+
+# %% [markdown]
+# That made a new array and left `stored` alone, which is a habit too: **never write into an array that
+# you were given**. A function gets its caller's own array, not a copy. After `pred &= target` or
+# `pred[0] = 0` inside it, every later score would be computed on an altered mask.
 
 # %% [markdown] exercise="four-counts"
 # Write `four_counts`. It gets two **uint8** masks of one shape, holding 0s and 1s, and returns four

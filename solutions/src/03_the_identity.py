@@ -116,21 +116,24 @@ print(0.1 + 0.2 == 0.3)
 print(np.isclose([0.1 + 0.2, 0.4, np.nan], [0.3, 0.3, np.nan]))
 
 # %% [markdown] exercise="every-pair"
-# Use the arrays `J` and `D` to count the pairs that each formula fits. A pair with no score fits neither.
+# Use the arrays `J` and `D`. How many pairs does the parabola fit? And how many decide the trial, because
+# the fraction fits them and the parabola does not? A pair with no score fits neither.
 
 # %% answer="every-pair"
 # BEGIN SOLUTION
-parabola_fits = np.isclose(D, J * (5 - 2 * J) / 3).sum()
-fraction_fits = np.isclose(D, 2 * J / (1 + J)).sum()
+on_parabola = np.isclose(D, J * (5 - 2 * J) / 3)
+on_fraction = np.isclose(D, 2 * J / (1 + J))
+parabola_fits = on_parabola.sum()
+fraction_only = (on_fraction & ~on_parabola).sum()
 # END SOLUTION
 
 # %% tags=["solution"]
-print("parabola:", parabola_fits, "  fraction:", fraction_fits)
+print("parabola:", parabola_fits, "  fraction only:", fraction_only, "  fraction:", on_fraction.sum())
 
 # %% [markdown] tags=["solution"]
-# **Why it works.** `np.isclose` gives a `True` for each fit, and `.sum()` counts them. The fraction fits
-# 262,143 pairs: all that have a score. The parabola fits 46,881, those whose IoU is 0, $1/2$ or 1. So a
-# formula can pass tens of thousands of tests and still be false.
+# **Why it works.** `np.isclose` gives a `True` for each fit, and `.sum()` counts them. The parabola fits
+# 46,881 pairs, those whose IoU is 0, $1/2$ or 1. The fraction fits those and 215,262 more, which makes
+# 262,143: all that have a score. So a formula can pass tens of thousands of tests and still be false.
 
 # %% [markdown]
 # ## 3.3 The proof
@@ -161,7 +164,8 @@ print("parabola:", parabola_fits, "  fraction:", fraction_fits)
 # %% [markdown]
 # Step 3 is the pattern in the table: double the top, and add the top to the bottom. Step 2 is the heart
 # of the proof; what follows it is algebra. It uses whole numbers alone, so we can confirm
-# it exactly, counting straight from the pixels of all our pairs.
+# it exactly, counting straight from the pixels of all our pairs. A stack's axes are 0 for the pair, 1 for
+# the row and 2 for the column, so `sum(axis=(1, 2))` adds over rows and columns, and leaves one total per pair.
 
 # %%
 a, b = targets.sum(axis=(1, 2)), preds.sum(axis=(1, 2))
@@ -238,8 +242,8 @@ def iou_from_dice(dice):
 
 # %% [markdown] exercise="two-reports"
 # Two teams each predict a mask for the same single image, and score it against the same target. The first
-# reports **Dice 0.80** and the second **IoU 0.70**. What is the first team's IoU? Which report describes
-# the better overlap? Give `better_report` as
+# reports **Dice 0.80** and the second **IoU 0.70**. What is the first team's IoU? Give a fraction, or three
+# decimals. Which report describes the better overlap? Give `better_report` as
 # `"first"`, `"second"` or `"cannot tell"`.
 
 # %% answer="two-reports"
@@ -272,7 +276,7 @@ print(f"first: IoU {viz.fraction(first_iou)}; second: Dice {viz.fraction(2 * 0.7
 ch03.sliding_mask()
 
 # %% [markdown] tags=["solution"]
-# **What you should see.** (1) You cannot: that is the theorem. (2) Moving 6 right gives the same dot as moving
+# **What you should see.** (1) You cannot: that is the identity. (2) Moving 6 right gives the same dot as moving
 # 4 right and 4 down. The pictures differ, but $a$, $b$ and $i$ are the same, and the scores see nothing else.
 # (3) The gap opens, is widest after 3 steps, and closes again. There the IoU is a little under $1/2$.
 

@@ -31,6 +31,8 @@ ch04.frames(pred, target)
 # | 1 | a **miss** | something | empty | 4, 0, 0 | 0/4 | 0/4 |
 # | 3 | a **false alarm** | empty | something | 0, 1, 0 | 0/1 | 0/1 |
 # | 0 | an **empty pair** | empty | empty | 0, 0, 0 | 0/0 | 0/0 |
+#
+# Keep two words apart. A false alarm is a frame; an FP is a pixel.
 
 # %%
 counts = count_pixels(pred, target)
@@ -42,8 +44,9 @@ print("Dice:", counts.dice)
 # That is harsh, since one stray pixel scores no better than a thousand, but it is not in doubt.
 #
 # Only the empty pair has no score. NumPy writes that as `nan`, for *not a number*. It is also the one
-# case that chapter 3's theorem left out, by asking for $a + b > 0$. `mask_scores` reports on a single
-# pair, and says so in the open:
+# case that chapter 3's identity left out, by asking for $a + b > 0$. `mask_scores` reports on a single
+# pair, and says so in the open. It gives `None`, Python's "no value", for a score that is 0/0, and sets
+# `empty_foreground_pair` to `True` when neither mask has any foreground.
 
 # %%
 from glyphlab import mask_scores
@@ -149,7 +152,8 @@ print(f"{mean_as_one:.2f}, {mean_skipped:.2f}, {mean_as_zero:.2f}")
 #
 # There is a fourth recipe, and it sounds just like skipping: "leave out the frames with nothing to
 # find". But an empty *target* is not the same as an empty *pair*. This recipe also throws out frame 3,
-# whose score was a perfectly good 0. Some libraries do it by default, MONAI 1.6 among them.
+# whose score was a perfectly good 0. Some software does it by default, such as the medical-imaging
+# library MONAI 1.6.
 
 # %%
 print(aggregate(counts, "iou", over="images", empty="skip"))
@@ -160,12 +164,16 @@ print(aggregate(counts, "iou", over="images", empty="skip-target"))
 # `data.inspection_set` holds GlyphLab frames in which a glyph plays the defect, and most frames are
 # clean. Our model is `data.grey_threshold`, which calls every pixel brighter than 0.5 foreground, on a
 # scale from 0 for black to 1 for white.
+#
+# `.any()` asks whether a mask has any foreground. With `axis=(1, 2, 3)` it asks once for each frame. Its
+# answers are bools even when the masks are uint8, so `~` is safe on them.
 
 # %%
 line = data.inspection_set()
 marked = data.grey_threshold(line.images, 0.5)
-clean = ~line.masks.any(axis=(1, 2, 3))  # one True or False for each frame
-print(len(line), "frames:", clean.sum(), "clean and", (~clean).sum(), "with a defect")
+has_defect = line.masks.any(axis=(1, 2, 3))
+clean = ~has_defect
+print(len(line), "frames:", clean.sum(), "clean and", has_defect.sum(), "with a defect")
 ch04.gallery(line, marked, [2, 4, 26, 28])
 
 # %% [markdown]
@@ -192,7 +200,7 @@ for name, masks in {"as it is": marked, "ruined": ruined}.items():
 
 # %% answer="hidden-false-alarms"
 def false_alarm_frames(pred, target):
-    """The indices of the errors that dropping empty targets would hide."""
+    """The indices of the frames with an empty target and a non-empty prediction."""
     # BEGIN SOLUTION
     return [k for k in range(len(pred)) if pred[k].any() and not target[k].any()]
     # END SOLUTION

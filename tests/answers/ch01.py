@@ -21,8 +21,25 @@ wrong("mask-to-set", "every-pixel", lambda m: set(grid(*m.shape)))
 wrong("mask-to-set", "not-a-set", lambda m: [(r, c) for r, c in grid(*m.shape) if m[r, c]])
 wrong("mask-to-set", "rows-and-columns-apart", lambda m: np.where(m))
 wrong("mask-to-set", "square-only", lambda m: {(r, c) for r, c in grid(len(m), len(m)) if m[r][c]})
-wrong("mask-to-set", None, lambda m: set(np.flatnonzero(m)))
-wrong("mask-to-set", None, lambda m: set(np.argwhere(m)))
+wrong("mask-to-set", "flat-positions", lambda m: set(np.flatnonzero(m)))
+wrong("mask-to-set", "address-not-a-tuple", lambda m: set(np.argwhere(m)))
+for mistake, answer in [
+    ("wrong-row-length", lambda m: {(k // m.shape[0], k % m.shape[0]) for k, on in enumerate(m.flat) if on}),
+    ("values-for-addresses", lambda m: {m[r, c] for r, c in grid(*m.shape) if m[r, c]}),
+    ("size-for-set", lambda m: len(np.argwhere(m))),
+    ("part-of-the-scan", lambda m: {(r, line.index(True)) for r, line in enumerate(m.tolist()) if True in line}),
+    ("edge-skipped", lambda m: set(map(tuple, np.argwhere(m[:-1, :-1])))),
+    ("index-never-fits", lambda m: {(r, c) for r, c in grid(len(m) + 1, len(m[0]) + 1) if m[r, c]}),
+    ("height-width-swapped", lambda m: {(r, c) for r, c in grid(*m.T.shape) if m[r, c]}),
+    ("rows-and-columns-crossed", lambda m: {(r, c) for r in np.where(m)[0] for c in np.where(m)[1]}),
+    ("diagonal-only", lambda m: {(k, k) for k in range(min(m.shape)) if m[k, k]}),
+    ("not-a-sets-method", lambda m: {set().append(at) for at in np.argwhere(m)}),
+    ("always-empty", lambda m: {at for at in grid(*m.shape) if m[at] is True}),
+    ("empty-set-forgotten", lambda m: {at for at in grid(*m.shape) if m[at]} or {}),
+    ("nothing-returned", lambda m: set().update(map(tuple, np.argwhere(m)))),
+    (None, lambda m: set(map(tuple, np.argwhere(m) * 2))),
+]:
+    wrong("mask-to-set", mistake, answer)
 
 
 def painter(index, start=np.zeros, value=1):
@@ -35,14 +52,35 @@ def painter(index, start=np.zeros, value=1):
     return to_mask
 
 
-right("set-to-mask", painter(lambda r, c: (r, c)))
+right("set-to-mask", painter(lambda r, c: (r, c), lambda shape: np.full(shape, False)))
+wrong("set-to-mask", "not-bool", painter(lambda r, c: (r, c)))
 right("set-to-mask", lambda pixels, shape: [[(r, c) in pixels for c in range(shape[1])] for r in range(shape[0])])
-right("set-to-mask", lambda pixels, shape: np.reshape([p in pixels for p in grid(*shape)], shape).astype("uint8"))
+right("set-to-mask", lambda pixels, shape: np.reshape([p in pixels for p in grid(*shape)], shape))
 wrong("set-to-mask", "row-column-swapped", painter(lambda r, c: (c, r)))
 wrong("set-to-mask", "counted-from-one", painter(lambda r, c: (r - 1, c - 1)))
 wrong("set-to-mask", "background-for-foreground", painter(lambda r, c: (r, c), np.ones, 0))
 wrong("set-to-mask", "whole-rows", painter(lambda r, c: [r, c]))
-wrong("set-to-mask", None, lambda pixels, shape: np.zeros(shape))
+for mistake, answer in [
+    ("always-empty", lambda pixels, shape: np.zeros(shape)),
+    ("slice-for-address", painter(lambda r, c: (slice(r), slice(c)))),
+    ("all-foreground", painter(lambda r, c: (r, c), np.ones)),
+    ("height-width-swapped", painter(lambda r, c: (r, c), lambda shape: np.zeros(shape, bool).T)),
+    ("square-only", painter(lambda r, c: (r, c), lambda shape: np.zeros([shape[0]] * 2, bool))),
+    ("size-off-by-one", painter(lambda r, c: (r, c), lambda shape: np.zeros(np.add(shape, 1), bool))),
+    (
+        "shape-ignored",
+        lambda p, s: [[(r, c) in p for c in range(max(c for _, c in p) + 1)] for r in range(max(p)[0] + 1)],
+    ),
+    ("edge-skipped", lambda p, s: painter(lambda r, c: (r, c))([at for at in p if min(at) > 0], s)),
+    ("part-of-the-scan", lambda p, s: painter(lambda r, c: (r, c))([at for at in p if at[0] == 0], s)),
+    ("rows-and-columns-crossed", lambda p, s: painter(lambda r, c: (r, c))([(r, c) for r, _ in p for _, c in p], s)),
+    ("flat-positions", lambda p, s: np.array([at in p for at in grid(*s)])),
+    ("wrong-row-length", lambda p, s: np.isin(range(s[0] * s[1]), [r + c for r, c in p]).reshape(s)),
+    ("index-never-fits", lambda p, s: np.zeros(s, bool)[p]),
+    ("nothing-returned", lambda p, s: np.zeros(s).fill(0)),
+    (None, lambda p, s: painter(lambda r, c: (r, c))(p, s)[::-1]),
+]:
+    wrong("set-to-mask", mistake, answer)
 
 
 @wrong("set-to-mask", "whole-columns")
@@ -132,7 +170,21 @@ for mistake, answer in [
     ("not-counted", kinds),
     ("not-counted", lambda p, t: [sum(kind) for kind in kinds(p, t)]),
     ("shares-for-counts", lambda p, t: np.array(counts(p, t)) / p.size),
-    (None, lambda p, t: counts(p, t)[:3]),
+    ("not-four-numbers", lambda p, t: counts(p, t)[:3]),
+    ("length-for-count", lambda p, t: [len(np.where(kind)) for kind in kinds(p, t)]),
+    ("whether-for-how-many", lambda p, t: [min(count, 1) for count in counts(p, t)]),
+    ("part-counted", lambda p, t: counts(p[0], t[0])),
+    ("square-only", lambda p, t: (*counts(p, t)[:3], len(p) ** 2 - int((p | t).sum()))),
+    ("wrong-image-size", lambda p, t: (*counts(p, t)[:3], len(p) - int((p | t).sum()))),
+    ("sizes-compared", lambda p, t: rest_is_tn((p & t).sum(), (more := int(p.sum()) - int(t.sum())), -more, p)),
+    ("test-never-changes", lambda p, t: counts(p == 255, t == 255)),
+    ("or-for-and", lambda p, t: [((p == x) + (t == y)).sum() for x in (1, 0) for y in (1, 0)]),
+    ("array-as-one-truth", lambda p, t: [np.sum(p == x and t == y) for x in (1, 0) for y in (1, 0)]),
+    ("wrong-pixels-for-tp", lambda p, t: ((p | t).sum(), *counts(p, t)[1:])),
+    ("wrong-pixels-for-fp", lambda p, t: rest_is_tn((p & t).sum(), (p >= t).sum(), (p <= t).sum(), p)),
+    ("wrong-pixels-for-fn", lambda p, t: (*counts(p, t)[:2], (p == 0).sum(), counts(p, t)[3])),
+    ("wrong-pixels-for-tn", lambda p, t: (*counts(p, t)[:3], (p | t).sum())),
+    ("nothing-returned", lambda p, t: print(counts(p, t))),
     (None, lambda p, t: ((c := count_pixels(p, t)).tp, c.fp, c.fn, c.tn)),
 ]:
     wrong("four-counts", mistake, answer)

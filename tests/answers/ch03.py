@@ -14,11 +14,12 @@ def fits_with_double_equals():
     with np.errstate(invalid="ignore"):
         J = ones[pred & target] / ones[pred | target]
         D = 2 * ones[pred & target] / (ones[pred] + ones[target])
-    return (2 * J / (1 + J) == D).sum()
+    return ((2 * J / (1 + J) == D) & (J * (5 - 2 * J) / 3 != D)).sum()
 
 
-right("every-pair", PARABOLA, 512 * 512 - 1)
-wrong("every-pair", "empty-pair-counted", PARABOLA, 512 * 512)
+right("every-pair", PARABOLA, 512 * 512 - 1 - PARABOLA)
+wrong("every-pair", "shared-fits-counted", PARABOLA, 512 * 512 - 1)
+wrong("every-pair", "empty-pair-counted", PARABOLA, 512 * 512 - PARABOLA)
 wrong("every-pair", "floats-compared-exactly", PARABOLA, fits_with_double_equals())
 wrong("every-pair", "misfits-counted", 512 * 512 - PARABOLA, 1)
 wrong("every-pair", None, 3, 29)
@@ -36,8 +37,21 @@ wrong("iou-from-dice", "stray-factor-2", lambda d: d / (1 - d / 2))
 wrong("iou-from-dice", "not-converted", lambda d: d)
 wrong("iou-from-dice", "rounded", lambda d: round(d / (2 - d), 3))
 wrong("iou-from-dice", "percentage", lambda d: 100 * d / (2 - d))
-wrong("iou-from-dice", None, lambda d: 1 / (2 / d - 1))
-wrong("iou-from-dice", None, lambda d: d**2)
+wrong("iou-from-dice", "fails-at-an-end", lambda d: 1 / (2 / d - 1))
+wrong("iou-from-dice", "wrong-between-the-ends", lambda d: d**2)
+for mistake, answer in [
+    ("reciprocal-for-inverse", lambda d: 1 / (2 * d / (1 + d))),
+    ("one-over-iou", lambda d: 2 / d - 1),
+    ("one-minus", lambda d: (2 - 2 * d) / (2 - d)),
+    ("j-on-both-sides", lambda d: (d + d * d) / 2),
+    ("floor-division", lambda d: int(d / (2 - d))),
+    ("gap-for-iou", lambda d: d * (1 - d) / (2 - d)),
+    ("wrong-at-the-ends", lambda d: 2 / (2 - d)),
+    ("wrong-at-the-ends", lambda d: d / (1 - d)),
+    ("nothing-returned", lambda d: print(d / (2 - d))),
+    (None, np.sin),
+]:
+    wrong("iou-from-dice", mistake, answer)
 
 right("two-reports", 0.667, "Second")
 right("two-reports", Fraction(2, 3), "second")

@@ -42,7 +42,36 @@ wrong(
     "smoothing-constant",
     lambda p, t, e: 2 * (p & t).sum() / (p.sum() + t.sum() + 1e-8) if (p | t).any() else e,
 )
-wrong("empty-cases", None, lambda p, t, e: D(p, t) if (p | t).any() else 1 - e)
+wrong("empty-cases", "rule-altered", lambda p, t, e: D(p, t) if (p | t).any() else 1 - e)
+for mistake, answer in [
+    ("array-as-one-truth", lambda p, t, e: e if p == 0 and t == 0 else D(p, t)),
+    ("guard-reversed", lambda p, t, e: e if (p | t).any() else D(p, t)),
+    ("equal-as-empty-pair", lambda p, t, e: e if np.array_equal(p, t) else D(p, t)),
+    ("one-pixel-as-empty-pair", lambda p, t, e: D(p, t) if p.sum() + t.sum() > 1 else e),
+    ("one-empty-mask-misjudged", lambda p, t, e: D(p, t) if p.any() and t.any() else None if (p | t).any() else e),
+    ("nothing-returned", lambda p, t, e: print(D(p, t)) if (p | t).any() else e),
+]:
+    wrong("empty-cases", mistake, answer)
+
+
+def ruled(score):
+    return lambda p, t, e: score(p, t) if (p | t).any() else e
+
+
+for mistake, score in [
+    ("rule-right-formula-wrong", lambda p, t: 2 * (p | t).sum() / (p.sum() + t.sum())),
+    ("recall", lambda p, t: (p & t).sum() / t.sum()),
+    ("precision", lambda p, t: (p & t).sum() / p.sum()),
+    ("accuracy", lambda p, t: np.mean(p == t)),
+    ("divided-by-image", lambda p, t: 2 * (p & t).sum() / (p.size + t.size)),
+    ("upside-down", lambda p, t: (p.sum() + t.sum()) / (2 * (p & t).sum())),
+    ("one-minus-score", lambda p, t: 1 - D(p, t)),
+    ("integer-division", lambda p, t: int(D(p, t))),
+    ("rounded", lambda p, t: round(D(p, t), 2)),
+    ("percentage", lambda p, t: D(p, t) * 100),
+    (None, lambda p, t: D(p, t) ** 3),
+]:
+    wrong("empty-cases", mistake, ruled(score))
 
 right("three-rules", Fraction(16, 25), 0.28, 7 / 50)
 wrong("three-rules", "empty-target-as-one", 0.84, 0.28, 0.14)
@@ -71,9 +100,25 @@ wrong("hidden-false-alarms", "misses-for-false-alarms", lambda p, t: alarms(t, p
 wrong("hidden-false-alarms", "empty-pairs-for-false-alarms", frames_where(lambda p, t: not (p | t).any()))
 wrong("hidden-false-alarms", "every-zero-score", lambda p, t: np.flatnonzero(count_pixels(p, t).iou == 0))
 wrong("hidden-false-alarms", "flags-for-indices", lambda p, t: [k in alarms(p, t) for k in range(len(p))])
-wrong("hidden-false-alarms", None, lambda p, t: len(alarms(p, t)))
-wrong("hidden-false-alarms", None, frames_where(lambda p, t: not t.any() and p.sum() > 1))
-wrong("hidden-false-alarms", None, frames_where(lambda p, t: not t.any() and p.sum(dtype=np.uint8)))
+wrong("hidden-false-alarms", "summary-for-indices", lambda p, t: len(alarms(p, t)))
+wrong("hidden-false-alarms", "alarm-overlooked", frames_where(lambda p, t: not t.any() and p.sum() > 1))
+wrong("hidden-false-alarms", "alarm-overlooked", frames_where(lambda p, t: not t.any() and p.sum(dtype=np.uint8)))
+for mistake, answer in [
+    ("every-prediction", frames_where(lambda p, t: p.any() and (~t).all())),
+    ("misses-included", frames_where(lambda p, t: p.any() ^ t.any())),
+    ("either-condition", frames_where(lambda p, t: p.any() or not t.any())),
+    ("defect-frames-listed", frames_where(lambda p, t: p.sum() > t.sum())),
+    ("never-listed", frames_where(lambda p, t: p.any() is True and t.any() is False)),
+    ("frames-renumbered", lambda p, t: np.add(alarms(p, t), 1)),
+    ("frames-left-out", lambda p, t: alarms(p[:-1], t[:-1])),
+    ("indices-wrapped", lambda p, t: np.where(p.max((1, 2, 3)) > t.max((1, 2, 3)))),
+    ("frames-for-indices", lambda p, t: [p[k] for k in alarms(p, t)]),
+    ("no-alarms-forgotten", lambda p, t: alarms(p, t) or None),
+    ("whole-stack-tested", lambda p, t: [k for k in range(len(p)) if p[k].any() and not t.any()]),
+    ("nothing-returned", lambda p, t: alarms(p, t).sort()),
+    (None, lambda p, t: alarms(p[::-1], t[::-1])),
+]:
+    wrong("hidden-false-alarms", mistake, answer)
 
 right("blank-wins", [[[1]], [[1]], [[1]]], [[[0]], [[1]], [[0]]])
 right("blank-wins", np.ones((9, 1, 2, 3)), np.repeat(np.arange(9) < 4, 6).reshape(9, 1, 2, 3))

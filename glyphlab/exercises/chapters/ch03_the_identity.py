@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import formulas
 from ..counterexample import Probe
 from ..exercise import WrittenExercise
 from ..feedback import Mistake
 from ..functions import FunctionExercise
+from ..mistakes.ch03 import HALVED, NOT_CONVERTED, WRONG_INVERSE, WRONG_WAY
 from ..plain import show
 from ..values import THREE_DECIMALS, ValueExercise, expect, expect_choice, number, require
 
@@ -25,31 +25,12 @@ EXACT_FLOATS = Mistake(
     "digit, so some true fits are lost.",
     "3.2",
 )
+SHARED_FITS = Mistake(
+    "shared-fits-counted",
+    "That includes the pairs that the parabola fits too, which cannot decide between the two.",
+    "3.2",
+)
 MISFITS = Mistake("misfits-counted", "That counts the pairs that the formula does not fit.", "3.2")
-WRONG_WAY = Mistake(
-    "converted-the-wrong-way",
-    "You put Dice into the formula that expects an IoU. That moves the score up again, and IoU is never above Dice.",
-    "3.4",
-)
-HALVED = Mistake(
-    "dice-halved",
-    "That is half of Dice. The two scores differ below the line as well as above it: a perfect pair gets 1 on both.",
-    "3.4",
-)
-SIGN_SLIP = Mistake(
-    "sign-slip",
-    "A term has crossed the equals sign and kept its sign. Try a perfect pair: Dice 1 has to give IoU 1.",
-    "3.4",
-)
-NO_BRACKETS = Mistake(
-    "missing-brackets",
-    "Python divides before it subtracts, so only the first term of your denominator is below the line.",
-    "3.4",
-)
-STRAY_TWO = Mistake("stray-factor-2", "That is twice the IoU: a perfect pair would get 2.", "3.4")
-NOT_CONVERTED = Mistake(
-    "not-converted", "That is the Dice score itself. Between 0 and 1, the same pair has a different IoU.", "3.4"
-)
 RAW_NUMBERS = Mistake(
     "scales-mixed",
     "The first report has the larger number, but the two numbers are on different scales.",
@@ -78,19 +59,24 @@ def _every_pair(parabola: Any, fraction: Any) -> None:
     groups = [(u, i, comb(9, u) * comb(u, i) * 2 ** (u - i)) for u in range(1, 10) for i in range(u + 1)]
     union, overlap, pairs = np.array(groups).T
     j, d = overlap / union, 2 * overlap / (union + overlap)
-    # How the formula is typed decides where it rounds.
-    spellings = {
-        "parabola_fits": [j * (5 - 2 * j) / 3, (5 * j - 2 * j**2) / 3, j * ((5 - 2 * j) / 3)],
-        "fraction_fits": [2 * j / (1 + j), 2 * (j / (1 + j))],
+    # How a formula is typed decides where it rounds.
+    parabolas = [j * (5 - 2 * j) / 3, (5 * j - 2 * j**2) / 3, j * ((5 - 2 * j) / 3)]
+    fractions = [2 * j / (1 + j), 2 * (j / (1 + j))]
+    by_parabola, by_fraction = np.isclose(d, parabolas[0]), np.isclose(d, fractions[0])
+    fits = pairs[by_parabola].sum()
+    usual = {
+        EMPTY_PAIR_FITS: [fits + 1],
+        EXACT_FLOATS: [pairs[d == guess].sum() for guess in parabolas],
+        MISFITS: [pairs.sum() - fits, pairs.sum() - fits + 1],
     }
-    for (name, guesses), value in zip(spellings.items(), (parabola, fraction), strict=True):
-        fits = pairs[np.isclose(d, guesses[0])].sum()
-        usual = {
-            EMPTY_PAIR_FITS: [fits + 1],
-            EXACT_FLOATS: [pairs[d == guess].sum() for guess in guesses],
-            MISFITS: [pairs.sum() - fits, pairs.sum() - fits + 1],
-        }
-        expect(name, value, fits, usual)
+    expect("parabola_fits", parabola, fits, usual)
+    only = pairs[by_fraction & ~by_parabola].sum()
+    usual = {
+        EMPTY_PAIR_FITS: [only + 1],
+        EXACT_FLOATS: [pairs[(d == f) & (d != p)].sum() for f in fractions for p in parabolas],
+        SHARED_FITS: [pairs[by_fraction].sum(), pairs[by_fraction].sum() + 1],
+    }
+    expect("fraction_only", fraction, only, usual)
 
 
 def iou_from_dice(dice: float) -> float:
@@ -101,16 +87,6 @@ def iou_from_dice(dice: float) -> float:
 
 def _dice_scores(rng: np.random.Generator) -> Iterator[Probe]:
     yield from ((dice,) for dice in [0.5, 1.0, 0.0, 0.25, 0.9, 0.001, 0.999, *rng.random(8).tolist()])
-
-
-WRONG_INVERSE: dict[Mistake, list[Any]] = {
-    WRONG_WAY: [lambda d: 2 * d / (1 + d)],
-    HALVED: [lambda d: d / 2],
-    SIGN_SLIP: [lambda d: d / (2 + d), lambda d: d / (d - 2), lambda d: -d / (2 + d)],
-    NO_BRACKETS: [lambda d: d / 2 - d],
-    STRAY_TWO: [lambda d: 2 * d / (2 - d)],
-    NOT_CONVERTED: [lambda d: d],
-}
 
 
 def _two_reports(first_iou: Any, better: Any) -> None:
@@ -134,11 +110,12 @@ EXERCISES = [
         id="every-pair",
         title="put both formulas on trial",
         points=1,
-        names=("parabola_fits", "fraction_fits"),
+        names=("parabola_fits", "fraction_only"),
         hints=(
             "Arithmetic on the array `J` works out a formula for every pair at once.",
             "Compare the formula's array with `D`, using `np.isclose`. The result has one True for each fit.",
-            "`np.isclose(D, J).sum()` counts the pairs that fit the formula D = J. Put each formula in place of `J`.",
+            "`np.isclose(D, J).sum()` counts the pairs that fit the formula D = J. Put each formula in place of `J`, "
+            "and join two such arrays with `&` and `~`.",
         ),
         verify=_every_pair,
     ),
@@ -170,7 +147,7 @@ EXERCISES = [
         ),
         reference=iou_from_dice,
         probes=_dice_scores,
-        mistakes=formulas.merged(WRONG_INVERSE, formulas.wrong_forms(lambda d: d / (2 - d))),
+        mistakes=WRONG_INVERSE,
     ),
     ValueExercise(
         id="two-reports",

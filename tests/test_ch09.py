@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from glyphlab import count_pixels, data
+from glyphlab import count_pixels, data, scene_bootstrap
 from glyphlab.exercises.chapters.ch09_uncertainty import SMALL_SET_COVERAGE
 from glyphlab.viz.chapters import ch09
 
@@ -39,6 +39,17 @@ def test_interactive_shows_the_lessons_simulation():
     for method in ch09.METHODS:
         alt = watch.draw(method, "grey threshold", 400).alt
         assert alt[alt.index("Resampled") :].rstrip(".") in lesson
+
+
+def test_pictured_scenes_carry_their_printed_ids():
+    test = data.load_split("test")
+    assert "scene 2000012 " in ch09.two_views(test, np.zeros(60), [12]).alt
+
+
+def test_the_stratified_shortfall_fades_as_the_hats_grow(large):
+    population = count_pixels(data.grey_threshold(large.images), large.masks).iou[:, 0]
+    found = [scene_bootstrap(*ch09.draw_test_set(population, seed, 40), replicates=500) for seed in range(600)]
+    assert np.mean([i.low <= population.mean() <= i.high for i in found]) == pytest.approx(0.95, abs=0.015)
 
 
 def test_the_accepted_small_set_coverage_is_the_long_run_one(large):

@@ -6,7 +6,7 @@
 #
 # A camera inspects circuit boards, and a model marks the copper **trace** that carries current from one
 # end to the other. Below are a sound trace and two predictions of it. One has IoU 0.986, yet
-# on its evidence a good board goes in the bin. **How can so high a score hide a broken trace?** Before you
+# on its evidence a good board goes in the bin. **How can so high a score hide a gap in the prediction?** Before you
 # read on, guess how many pixels it takes.
 
 # %%
@@ -138,15 +138,18 @@ for width in [1, 2, 5]:
     print(f"Boundary IoU at d = {width}:", viz.fraction(boundary_iou(moved, square, width=width)))
 
 # %% [markdown]
-# A wider band forgives more, and once it swallows the whole object we are back at IoU. So $d$ belongs in
+# For this shift, a wider band forgives more. For a hole deep inside the target it can do the opposite. Either way, once
+# the band swallows the whole object we are back at IoU. So $d$ belongs in
 # the report. If you give no width, the usual rule applies: a fiftieth of the image's diagonal, rounded,
 # and at least one pixel.
 #
 # ## 8.4 Measure the distance
 #
 # Boundary IoU says how much of the outline is wrong, but not how far off it is. Call a foreground pixel a
-# **border pixel** if one of its four sides faces the background or the image's edge. From each border pixel of either
-# mask, measure in a straight line to the nearest border pixel of the other. The largest of these
+# **border pixel** if one of its four sides faces the background or the image's edge. Unlike in the band,
+# a corner does not count here. The rim of a hole is border too.
+#
+# From each border pixel of either mask, measure in a straight line to the nearest border pixel of the other. The largest of these
 # distances is the **Hausdorff distance**. Unlike a score, it is best at 0.
 
 # %%
@@ -169,6 +172,7 @@ own, other = inner_band(stray, 1).sum(), inner_band(block, 1).sum()  # for recta
 print(f"the blob is 4 of {own} border pixels ({4 / own:.2%}), or 4 of {own + other} ({4 / (own + other):.2%})")
 
 # %% [markdown]
+# MedPy and MONAI, two Python libraries for medical images, choose differently.
 # The **pooled** definition, which MedPy uses, joins the lists. The blob is then 3.23% of the distances, and
 # is forgiven. The **directed** definition, which MONAI uses, takes a percentile of each list and keeps the
 # larger. In the prediction's own list the blob is 6.25%, too much to forgive. So one pair has an "HD95" of
@@ -272,14 +276,14 @@ print("mirrored:", viz.fraction(count_pixels(trace[:, ::-1], trace).iou))
 
 # %%
 perfect = mask_scores(trace, trace)
-assert np.isclose(perfect["iou"], 1) and np.isclose(perfect["dice"], 1)  # identity
+assert np.isclose(perfect["iou"], 1) and np.isclose(perfect["dice"], 1)  # perfect match
 for name in ["shifted", "broken", "blank"]:
     s, swapped = scores[name], mask_scores(cases[name].target, cases[name].pred)
     assert np.isclose(s["iou"], swapped["iou"]) and np.isclose(s["dice"], swapped["dice"])  # symmetry
     assert s["tp"] + s["fp"] + s["fn"] + s["tn"] == trace.size  # every pixel is counted once
     assert s["tp"] + s["fn"] == trace.sum() and s["tp"] + s["fp"] == cases[name].pred.sum()
     assert np.isclose(s["dice"], 2 * s["iou"] / (1 + s["iou"]))  # chapter 3
-print("identity, symmetry, the counts and the Dice–IoU relation hold")
+print("perfect match, symmetry, the counts and the Dice–IoU relation hold")
 
 # %% [markdown]
 # Next, pin down the awkward cases, so that nobody can change them unnoticed: the empty rule of chapter 4, the
@@ -310,23 +314,24 @@ for name, bad in not_masks.items():
 
 # %% [markdown] exercise="properties"
 # Write a test for *any* score. `properties` gets a function `score(pred, target)` and two non-empty masks. It
-# returns three bools, which say whether these hold on that pair, allowing for rounding:
+# returns three bools, which say whether these hold on that pair. Allow for rounding in the last digits, as
+# `np.isclose` does, and for no more than that.
 #
-# 1. **Identity:** the target against itself scores 1.
+# 1. **Perfect match:** the target against itself scores 1. (This is often called *identity*.)
 # 2. **Symmetry:** swapping the masks leaves the score as it was.
-# 3. **Background is ignored:** a frame of background round both masks leaves it as it was too.
-#    `np.pad(mask, 20)` returns a mask with such a frame.
+# 3. **Extra background changes nothing:** a margin of background round both masks leaves the score as it was too.
+#    `np.pad(mask, 20)` returns a mask with such a margin.
 
 
 # %% answer="properties"
 def properties(score, pred, target):
-    """Whether identity, symmetry and ignoring the background hold on this pair."""
+    """Three bools for this pair: perfect match, symmetry, extra background changes nothing."""
     # BEGIN SOLUTION
     value = score(pred, target)
     wide_pred, wide_target = (np.pad(mask, 20) for mask in (pred, target))
-    identity = np.isclose(score(target, target), 1)
+    perfect_match = np.isclose(score(target, target), 1)
     symmetry = np.isclose(score(target, pred), value)
-    return identity, symmetry, np.isclose(score(wide_pred, wide_target), value)
+    return perfect_match, symmetry, np.isclose(score(wide_pred, wide_target), value)
     # END SOLUTION
 
 
@@ -341,7 +346,7 @@ print("recall, broken trace:       ", np.array(properties(recall, *cases["broken
 
 # %% [markdown] tags=["solution"]
 # **Why it works.** None of the three needs a hand-computed value, so they fit any score. They have already
-# found something: Boundary IoU with its default width does *not* ignore the background, because a larger image has a
+# found something: extra background *does* change Boundary IoU with its default width, because a larger image has a
 # longer diagonal and so a wider band. Note too that recall looks symmetric on the shifted trace, where FP = FN.
 # One failure disproves a property, but one pass proves nothing, so try lopsided pairs.
 

@@ -18,7 +18,8 @@ from glyphlab import binary_mask_metrics, data, paired_scene_bootstrap, scene_bo
 from glyphlab.viz.chapters import ch09
 
 test = data.load_split("test")
-ious = binary_mask_metrics(data.grey_threshold(test.images), test.masks)[0][:, 0]  # no pair here is empty
+# [0] takes the IoUs, of shape (N, 1), and [:, 0] makes them one flat row. No pair here is empty.
+ious = binary_mask_metrics(data.grey_threshold(test.images), test.masks)[0][:, 0]
 print(f"mean IoU {ious.mean():.3f} over {len(ious)} images of {len(set(test.scenes))} scenes")
 ch09.two_views(test, ious, scenes=[12, 4, 29])
 
@@ -99,7 +100,7 @@ viz.bars(ways, top=7, form="{} of 27")
 #
 # With 30 scenes there are far too many replicates to list, so we draw 2,000 at random. Then we cut off the lowest
 # 2.5% and the highest 2.5%. The cuts are called **quantiles**: `np.quantile(values, 0.025)` is the number that
-# has 2.5% of the values below it.
+# has 2.5% of the values below it. A quantile is chapter 8's percentile, given as a share: the 95th percentile is the 0.95 quantile.
 
 # %%
 rng = np.random.default_rng(0)  # a seed makes the draws repeatable
@@ -112,7 +113,8 @@ ch09.replicate_histogram(replicates, low, high)
 # What lies between the cuts is a **95% confidence interval**, or *interval* for short. The replicates stray from
 # our estimate about as far as our estimate may have strayed from the true mean. Of the three decimals in 0.663, even the first is in doubt.
 #
-# `scene_bootstrap` takes the scene means and does all this, with more replicates. Let us also lie to it, and
+# Give `scene_bootstrap` each *image's* score and scene id. It works out the scene means itself, and then does all
+# this with more replicates. Let us also lie to it, and
 # say that every image is a scene of its own.
 
 # %%
@@ -174,7 +176,8 @@ print(f"lowest {every_mean.min():.2f}, with chance {viz.fraction(np.mean(every_m
 # %% [markdown]
 # ## 9.4 Is one model better?
 #
-# A colleague proposes to raise the grey threshold from 0.5 to 0.52, having tried that on the validation split.
+# A colleague proposes a cautious step: raise the grey threshold from 0.5 to 0.52, part of the way to the peak
+# that chapter 6 found on the validation split.
 # Here are both versions on the test split. Would you say that the new one is better?
 
 # %%
@@ -186,6 +189,7 @@ print("new:", scene_bootstrap(new_ious, test.scenes, test.classes))
 # The intervals overlap almost entirely, and it is tempting to call a draw. But they are wide because some scenes
 # are easy and some are hard, and *both models met the same scenes*. A hard scene drags both down, and tells us
 # nothing about which is better. So subtract first, scene by scene, and bootstrap the differences. This is a **paired** comparison.
+# A **paired replicate** draws its scenes once, and scores both models on that same draw.
 
 # %%
 print("new − old:", paired_scene_bootstrap(new_ious, ious, test.scenes, test.classes))
@@ -241,6 +245,8 @@ print(f"the true mean of {len(large) // 2} scenes: {truth:.3f}")
 # Now for a **simulation**: we play the whole evaluation through, 400 times. Each time, `draw_test_set` draws 10 scenes of
 # each class from the population, and returns their images' scores, scenes and classes. A method sees only that test
 # set, and makes its interval. We have three methods to try. Which do you expect to break its promise?
+#
+# An interval can miss in two ways. It is **too high** if all of it lies above the true mean, and **too low** if all of it lies below.
 
 
 # %%
@@ -264,7 +270,8 @@ def simulate(method, per_class=10):
 
 
 methods = {"images": by_image, "scenes": by_scene, "scenes within classes": by_class}
-ch09.coverage_table({name: simulate(method) for name, method in methods.items()}, truth)
+simulated = {name: simulate(method) for name, method in methods.items()}
+ch09.coverage_table(simulated, truth)
 
 # %% [markdown]
 # Resampling images promises 95% and delivers 83.5%: it misses about three times as often as it admits. Both scene
@@ -273,6 +280,11 @@ ch09.coverage_table({name: simulate(method) for name, method in methods.items()}
 # Why does the stratified interval reach only 91.8%? A small sample tends to show less spread than its population, so a
 # bootstrap from hats of 10 is a little too narrow. The one-hat interval has that fault more mildly, and hides it under the
 # extra width of its varying mix. Strata make the replicates match the design. They do not make a small test set large.
+#
+# **So which should you use?** When the design fixed the mix, stratify. That interval measures the luck that your test set
+# really had, and its shortfall fades as the hats grow. The one-hat interval reaches 94.8% here because two errors happen to
+# cancel, and where the classes differ more it is far too wide. But with hats of 10 or fewer, say that the stratified
+# interval runs narrow, and if a decision hangs on one of its ends, check that it survives the wider one-hat interval too.
 
 # %% [markdown] exercise="coverage"
 # The table counted for you; now do it yourself. `lows` and `highs` are arrays with the two ends of each interval, and
@@ -314,16 +326,21 @@ print(f"{small_coverage:.1%}")
 # Each upright line is the interval from one test set, and the latest 50 are drawn. The table counts all of them so far.
 #
 # 1. Switch between images and scenes. The test sets stay the same. What happens to the lines, and to the misses?
-# 2. Resample images, and move the slider from 50 to 400. Would 50 test sets have been enough to measure coverage?
-# 3. At 400, resample scenes within classes and choose the trained model. Are the misses more often too high or too low? Why might that be?
+# 2. Resample images, and move the slider from 400 back to 50. Would 50 test sets have been enough to measure coverage?
+# 3. At 400, resample scenes within classes and choose the trained model. Are the misses more often too high or too low?
+#    This model's scores are **skewed**, or lopsided: most scenes score well, and a few very badly. What happens to the
+#    mean, and to the width of the interval, when a test set happens to lack those few?
 
 # %%
 ch09.coverage_watch()
 
+# %% tags=["solution"]
+ch09.coverage_table({"images, first 50": [ends[:50] for ends in simulated["images"]]}, truth)
+
 # %% [markdown] tags=["solution"]
 # **What you should see.** (1) The lines stay about where they were and grow longer, so most of the misses become hits.
-# (2) No: the first 50 give 68%, against 83.5% for all 400. (3) Too high. The trained model does well on most scenes and
-# badly on a few. A test set that happens to lack those few has a high mean *and* little spread, so its interval is
+# (2) No: the first 50 give 68%, against 83.5% for all 400. (3) Too high. A test set that lacks
+# the few bad scenes has a high mean *and* little spread, so its interval is
 # narrow just when it is wrong.
 
 # %% [markdown]
@@ -332,7 +349,7 @@ ch09.coverage_watch()
 # An interval answers one question: *how much might this score change with other test scenes from the same source?* Everything
 # else was held fixed, so the interval knows nothing of it:
 #
-# - **Training.** Other training scenes, or another random seed in a network, would give another model.
+# - **Training.** Other training scenes would give another model, and for many models so would another random seed.
 # - **The source.** All our scenes come from one generator. Another camera or other lighting, a **domain shift**, is another population.
 # - **The targets.** If the masks are wrong, every replicate is wrong with them.
 # - **The protocol.** The threshold, the empty rule and the averaging order are choices. A threshold tuned on the test set flatters every replicate.
@@ -352,11 +369,11 @@ for name, masks in [("always blank", data.always_blank(test.images)), ("dimmer l
 # ## Limits
 #
 # The bootstrap needs independent units, and enough of them; only you can know what the unit is. Our coverage figures belong to
-# these scenes and segmenters. And we bootstrapped a mean of scores. For a global score, each replicate must pool the counts of its
+# these scenes and models. And we bootstrapped a mean of scores. For a global score, each replicate must pool the counts of its
 # scenes afresh.
 #
 # ## Recap
 #
-# - Views of one scene are correlated, so average them and resample scenes, within the strata of the design.
+# - Views of one scene are correlated, so average them and resample scenes, within the strata of the design. Small strata make the interval too narrow.
 # - To compare two models on the same scenes, subtract first, and put the interval round the difference.
 # - An interval covers the luck of the test set and nothing else, and even that less often than promised when scenes are few.

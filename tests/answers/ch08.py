@@ -39,7 +39,11 @@ def square(add=np.s_[:0], erase=np.s_[:0]):
 far, near = square(add=np.s_[23, 7:17]), square(add=np.s_[17, 7:17])
 right("split-verdict", far, near.tolist())
 wrong("split-verdict", None, near, far)
-wrong("split-verdict", None, far, far)
+wrong("split-verdict", "bands-tie", far, far)
+wrong("split-verdict", "bands-tie", square(add=np.s_[0, 10]), square(add=np.s_[6, 10]))
+wrong("split-verdict", "bands-tie", square(add=np.s_[0, 10:12]), square(add=np.s_[6, 10:12]))
+right("split-verdict", square(add=np.s_[0, 10:13]), square(add=np.s_[6, 10:13]))
+wrong("split-verdict", "distances-tie", square(add=np.s_[6, 8:14:2]), square(add=np.s_[6, 10:13]))
 wrong("split-verdict", None, far, square(add=np.s_[17, 7:12]))
 wrong("split-verdict", None, square() * 0, square() * 0)
 wrong("split-verdict", "same-winner", square(erase=np.s_[7, 7]), square(erase=np.s_[11, 11]))
@@ -69,8 +73,8 @@ right("properties", lambda s, p, t: np.isclose(*compared(s, p, t)))
 right("properties", lambda s, p, t: [abs(x - y) < 1e-9 for x, y in zip(*compared(s, p, t), strict=True)])
 right("properties", lambda s, p, t: tuple(map(math.isclose, *compared(s, p, t))))
 wrong("properties", "floats-compared-exactly", lambda s, p, t: np.equal(*compared(s, p, t)))
-wrong("properties", None, lambda s, p, t: np.allclose(*compared(s, p, t)))
-wrong("properties", None, lambda s, p, t: np.isclose(*compared(s, p, t))[::-1])
+wrong("properties", "verdicts-merged", lambda s, p, t: np.allclose(*compared(s, p, t)))
+wrong("properties", "verdicts-out-of-order", lambda s, p, t: np.isclose(*compared(s, p, t))[::-1])
 
 
 @wrong("properties", "floats-compared-exactly")
@@ -78,7 +82,7 @@ def exactly_one(s, p, t):
     return s(t, t) == 1, np.isclose(s(p, t), s(t, p)), np.isclose(s(p, t), s(framed(p), framed(t)))
 
 
-@wrong("properties", "identity-on-the-pair")
+@wrong("properties", "perfect-match-on-the-pair")
 def perfect(s, p, t):
     return np.isclose(s(p, t), 1), np.isclose(s(p, t), s(t, p)), np.isclose(s(p, t), s(framed(p), framed(t)))
 
@@ -96,7 +100,54 @@ def asserts(s, p, t):
     return True, True, True
 
 
+def but(position, test):
+    def answer(s, p, t):
+        verdicts = list(np.isclose(*compared(s, p, t)))
+        verdicts[position] = test(s, p, t)
+        return verdicts
+
+    return answer
+
+
+def prints(s, p, t):
+    print(np.isclose(*compared(s, p, t)))
+
+
+def pads_first(s, p, t):
+    p, t = framed(p), framed(t)
+    return np.isclose(*compared(s, p, t))[:2].tolist() + [True]
+
+
+def eq(x, y):
+    return abs(x - y) < 1e-8
+
+
+right("properties", lambda s, p, t: np.equal(*np.round(compared(s, p, t), 8)))
+right("properties", but(2, lambda s, p, t: eq(s(np.pad(p, 1), np.pad(t, 1)), s(p, t))))
+for mistake, answer in [
+    ("perfect-match-on-the-prediction", but(0, lambda s, p, t: eq(s(p, p), 1))),
+    ("perfect-match-not-one", but(0, lambda s, p, t: eq(s(t, t), 0))),
+    ("masks-changed-not-swapped", but(1, lambda s, p, t: eq(s(p, t), s(np.fliplr(p), np.fliplr(t))))),
+    ("symmetry-of-other-things", but(1, lambda s, p, t: eq(s(t, t), s(p, p)))),
+    ("margin-not-background", but(2, lambda s, p, t: eq(s(p, t), s(1 - framed(~p), 1 - framed(~t))))),
+    ("margin-on-another-pair", but(2, lambda s, p, t: eq(s(t, t), s(framed(t), framed(t))))),
+    ("margin-against-another-value", but(2, lambda s, p, t: eq(1, s(framed(p), framed(t))))),
+    ("one-mask-padded", but(2, lambda s, p, t: eq(s(p, t), s(framed(p), t)))),
+    ("property-cannot-pass", but(2, lambda s, p, t: np.array_equal(p, framed(p)))),
+    ("property-cannot-fail", pads_first),
+    ("tolerance-too-wide", lambda s, p, t: np.equal(*np.round(compared(s, p, t), 2))),
+    ("tolerance-too-wide", lambda s, p, t: np.isclose(*compared(s, p, t), atol=1e-3)),
+    ("difference-with-its-sign", lambda s, p, t: np.subtract(*compared(s, p, t)) < 1e-6),
+    ("verdict-inverted", lambda s, p, t: abs(np.subtract(*compared(s, p, t))) > 1e-6),
+    ("verdicts-missing", lambda s, p, t: np.isclose(*compared(s, p, t))[:2]),
+    ("scores-for-verdicts", lambda s, p, t: compared(s, p, t)[0]),
+    ("verdicts-wrapped", lambda s, p, t: dict(zip("zyx", np.isclose(*compared(s, p, t)), strict=True))),
+    ("verdicts-not-returned", prints),
+    (None, lambda s, p, t: s(p)),
+]:
+    wrong("properties", mistake, answer)
+
 for width in (19, 21):
     equivalent(
-        "properties", f"wide_pred, wide_target = (np.pad(mask, {width}) for mask in (pred, target))", "any frame"
+        "properties", f"wide_pred, wide_target = (np.pad(mask, {width}) for mask in (pred, target))", "any margin"
     )

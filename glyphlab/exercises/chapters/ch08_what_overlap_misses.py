@@ -1,21 +1,17 @@
 """Exercises of chapter 8."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from ... import viz
 from ...counts import count_pixels
 from ...data import examples
 from ...shape import boundary_iou, count_components, hausdorff, label_components
 from ...viz.chapters.ch08 import pieces
-from .. import formulas, probes
-from ..counterexample import Probe, draw_pair
+from ..counterexample import draw_pair
 from ..feedback import Mistake
 from ..functions import FunctionExercise
+from ..mistakes import ch08
 from ..values import ValueExercise, expect, masks, require
 
 SIDEWAYS_SHIFT = Mistake(
@@ -82,28 +78,16 @@ SHAPE_AS_ALIGNMENT = Mistake(
     "8.6",
 )
 WRONG_MIRROR = Mistake("wrong-mirror", "That is the score upside down, with the rows in reverse order.", "8.6")
-EXACT_EQUALITY = Mistake(
-    "floats-compared-exactly",
-    "You ask two floats to be exactly equal. A sound score can differ in its last digit when the arithmetic "
-    "takes another route, and your test calls that a fault.",
-    "8.7",
+BANDS_TIE = Mistake(
+    "bands-tie",
+    "The two Boundary IoUs are exactly equal, so neither prediction wins there. An extra pixel or two costs the "
+    "band the same wherever it lies, unless it buries some of the true outline.",
+    "8.3",
 )
-PERFECT_PREDICTION = Mistake(
-    "identity-on-the-pair",
-    "Your first result says whether this prediction is perfect. Identity is a claim about the score: what "
-    "it gives when the two masks are the same.",
-    "8.7",
-)
-SELF_COMPARISON = Mistake(
-    "property-cannot-fail",
-    "One of your three tests passes for every score, as when a value is compared with itself. A test that "
-    "cannot fail finds no faults.",
-    "8.7",
-)
-ASSERTS = Mistake(
-    "stops-at-first-failure",
-    "Your function stops with an error at the first property that fails, so it never reports on the others.",
-    "8.7",
+DISTANCES_TIE = Mistake(
+    "distances-tie",
+    "The two Hausdorff distances are exactly equal: the worst pixel of each prediction is just as far off.",
+    "8.4",
 )
 
 
@@ -148,6 +132,8 @@ def _split_verdict(first: Any, second: Any) -> viz.Picture:
     require(iou[0] == iou[1], "The two IoUs differ. Give both the same TP, FP and FN.", picture=picture)
     agree = (band[0] - band[1]) * (far[0] - far[1]) < 0
     require(not agree, "The IoUs are equal, as asked.", SAME_WINNER, picture)
+    require(band[0] != band[1], "The IoUs are equal, as asked.", BANDS_TIE, picture)
+    require(far[0] != far[1], "The IoUs are equal, as asked.", DISTANCES_TIE, picture)
     higher = "The IoUs are equal, but `better_band` does not have the higher Boundary IoU."
     require(band[0] > band[1], higher, picture=picture)
     smaller = "Two parts of three hold, but `better_distance` does not have the smaller Hausdorff distance."
@@ -164,76 +150,6 @@ def _millimetres(distance: Any, mirrored: Any) -> None:
     }
     expect("speck_mm", distance, 5, usual)
     expect("mirrored_iou", mirrored, 1 / 2, {SHAPE_AS_ALIGNMENT: 1, WRONG_MIRROR: 1 / 5})
-
-
-@dataclass(frozen=True)
-class _Suspect:
-    """A score to be tested. In a counterexample it reads as a comment."""
-
-    words: str
-    formula: formulas.Formula
-
-    def __call__(self, pred: Any, target: Any) -> float:
-        c = count_pixels(pred, target)
-        return float(self.formula(c.tp, c.tp + c.fn, c.tp + c.fp, c.tp + c.fp + c.fn + c.tn))
-
-    def __repr__(self) -> str:
-        return f"...  # {self.words}"
-
-
-_SUSPECTS = [
-    _Suspect("IoU", formulas.iou),
-    _Suspect("recall", lambda i, a, b, n: i / a),
-    _Suspect("precision", lambda i, a, b, n: i / b),
-    _Suspect("accuracy", lambda i, a, b, n: (n - a - b + 2 * i) / n),
-    _Suspect("i / (a + b)", lambda i, a, b, n: i / (a + b)),
-    _Suspect("2i / union", lambda i, a, b, n: 2 * i / (a + b - i)),
-    _Suspect("i / all pixels", lambda i, a, b, n: i / n),
-    _Suspect("TN / (TN + FP)", lambda i, a, b, n: (n - a - b + i) / (n - a)),
-    # Stands for rounding, and does so alike on every machine and for every way of padding.
-    _Suspect("Dice, off in the last digits", lambda i, a, b, n: 2 * i / (a + b) - 1e-15 * (1 + (a > b) + (n > 64))),
-]
-
-
-def _suspects(rng: np.random.Generator) -> Iterator[Probe]:
-    pairs = [probes.strip(1, 1, 0, 1), probes.strip(1, 1, 1, 1), probes.strip(2, 0, 0, 1)]
-    for shape in [(3, 3), (4, 7), (24, 24)]:
-        pred, target = probes.random_pair(rng, *shape)
-        pred[0, :2] = target[0, :2] = True, False
-        pairs.append((pred, target))
-    yield _SUSPECTS[0], *probes.strip(1, 0, 0)
-    for pair in pairs:
-        for suspect in _SUSPECTS:
-            yield suspect, *pair
-
-
-def _sides(score: Callable[..., float], pred: np.ndarray, target: np.ndarray) -> list[tuple[float, float]]:
-    """The two values that each property says are equal."""
-    value = score(pred, target)
-    padded = score(np.pad(pred, 20), np.pad(target, 20))
-    return [(score(target, target), 1), (score(target, pred), value), (padded, value)]
-
-
-def _properties(score: Callable[..., float], pred: np.ndarray, target: np.ndarray) -> list[bool]:
-    return [math.isclose(*sides) for sides in _sides(score, pred, target)]
-
-
-def _exactly(*positions: int) -> Callable[..., list[bool]]:
-    return lambda *probe: [x == y if k in positions else math.isclose(x, y) for k, (x, y) in enumerate(_sides(*probe))]
-
-
-def _always_true(position: int) -> Callable[..., list[bool]]:
-    return lambda *probe: [k == position or math.isclose(x, y) for k, (x, y) in enumerate(_sides(*probe))]
-
-
-def _on_the_pair(score: Callable[..., float], pred: np.ndarray, target: np.ndarray) -> list[bool]:
-    return [math.isclose(x, y) for x, y in [(score(pred, target), 1), *_sides(score, pred, target)[1:]]]
-
-
-def _asserting(*probe: Any) -> list[bool]:
-    if not all(math.isclose(x, y) for x, y in _sides(*probe)):
-        raise AssertionError
-    return [True] * 3
 
 
 EXERCISES = [
@@ -273,8 +189,8 @@ EXERCISES = [
             "Keep the IoUs equal by giving both predictions the same numbers of TP, FP and FN.",
             "Boundary IoU counts how many outline pixels are wrong. Hausdorff asks how far off the worst one is. "
             "Which error spoils few outline pixels, yet lies far away?",
-            "Add the same few pixels to two copies of the square: far from it in one, and in a row along its side "
-            "in the other, where they also push some of the true outline out of the band.",
+            "Add the same number of pixels, three or more, to two copies of the square: far from it in one, and in a "
+            "row along its side in the other, where they also push some of the true outline out of the band.",
         ),
         verify=_split_verdict,
     ),
@@ -304,14 +220,10 @@ EXERCISES = [
             "Symmetry is `np.isclose(score(target, pred), score(pred, target))`. Write the other two in the same "
             "way, pad both masks for the last, and return all three.",
         ),
-        reference=_properties,
-        probes=_suspects,
-        mistakes={
-            EXACT_EQUALITY: [_exactly(*some) for some in [(0,), (1,), (2,), (0, 1), (0, 2), (1, 2), (0, 1, 2)]],
-            PERFECT_PREDICTION: [_on_the_pair],
-            SELF_COMPARISON: [_always_true(position) for position in range(3)],
-            ASSERTS: [_asserting],
-        },
+        reference=ch08.properties,
+        probes=ch08.suspects,
+        mistakes=ch08.WRONG_PROPERTIES,
+        agree=ch08.same_verdicts,
         draw=lambda score, pred, target: draw_pair(pred, target),
         shrinks=False,
     ),

@@ -8,8 +8,8 @@ import numpy as np
 from ... import viz
 from ..counterexample import Probe
 from ..feedback import Mistake
-from ..formulas import merged, wrong_forms
 from ..functions import FunctionExercise
+from ..mistakes import ch09
 from ..plain import show
 from ..values import ValueExercise, expect, number, require
 
@@ -17,39 +17,6 @@ from ..values import ValueExercise, expect, number, require
 SMALL_SET_COVERAGE = 0.71
 SIMULATION_NOISE = 0.05  # just over two standard errors of 400 runs
 
-NEIGHBOURS_PAIRED = Mistake(
-    "neighbours-paired",
-    "You average each two neighbouring scores. That works only while every scene has two views and they lie side "
-    "by side; the ids are what says which images belong together.",
-    "9.1",
-)
-TWO_VIEWS_ASSUMED = Mistake(
-    "two-views-assumed", "You divide each scene's total by 2, but a scene may have one view, or many.", "9.1"
-)
-VIEWS_SUMMED = Mistake(
-    "views-summed", "You add up each scene's scores, so a scene scores higher just for having more views.", "9.1"
-)
-ONE_VIEW_KEPT = Mistake(
-    "one-view-kept",
-    "You keep one view of each scene. The others are not new scenes, but they do measure this one.",
-    "9.1",
-)
-ONE_PER_IMAGE = Mistake(
-    "one-mean-per-image",
-    "You repeat a scene's mean for each of its images, so there still seem to be as many pieces of evidence as images.",
-    "9.1",
-)
-IDS_AS_POSITIONS = Mistake(
-    "ids-as-positions", "You take the scene ids to be 0, 1, 2 and so on. They are names, and may have gaps.", "9.1"
-)
-FIRST_SEEN_ORDER = Mistake(
-    "scenes-unsorted",
-    "Your means are right, but they come in the order in which the scenes first appear, not that of their ids.",
-    "9.1",
-)
-ONE_GRAND_MEAN = Mistake(
-    "one-grand-mean", "You go on to a single mean for the whole set. The bootstrap needs each scene's own.", "9.1"
-)
 NO_REPLACEMENT = Mistake(
     "no-replacement",
     "That draws every scene exactly once. Such a replicate is only the test set in another order.",
@@ -76,24 +43,6 @@ UNPAIRED = Mistake(
 STILL_PAIRED = Mistake(
     "still-paired", "That keeps both models on the same scene. Unpaired, each has a draw of its own.", "9.4"
 )
-ONE_SIDE = Mistake(
-    "one-end-tested", "You test one end of each interval. An interval can miss by lying too high or too low.", "9.5"
-)
-EITHER_END = Mistake(
-    "either-end-enough",
-    "You are content if either end is on the right side of the truth. That is so for every interval, hit or miss.",
-    "9.5",
-)
-ENDS_LEFT_OUT = Mistake(
-    "ends-left-out", "You count a miss when the truth is exactly on an end. The ends belong to the interval.", "9.5"
-)
-MISS_RATE = Mistake("miss-rate", "That is the share of the intervals that miss the truth.", "9.5")
-HITS_COUNTED = Mistake("hits-counted", "That is the number of intervals that hold the truth, not their share.", "9.5")
-AVERAGE_INTERVAL = Mistake(
-    "average-interval",
-    "You ask whether the average interval holds the truth. Each interval hits or misses on its own.",
-    "9.5",
-)
 LARGE_SET_COVERAGE = Mistake(
     "coverage-of-a-larger-set",
     "That is about what the interval promises, and what it nearly keeps with ten scenes a class. With two, it has "
@@ -116,15 +65,12 @@ def _scored_scenes(rng: np.random.Generator) -> Iterator[Probe]:
         ([0, 0.25, 1], [4, 4, 4]),
         ([0.25, 0.5, 0.75, 1], [0, 1, 0, 1]),
         ([0.25, 0.5, 0, 1], [1, 1, 2, 2]),
+        ([0.5, 0.5, 1, 0.125, 0.25], [9, 9, 9, 16, 2]),  # a repeated score; ids that sort otherwise as text or in a set
     ]
     for scores, scenes in fixed:
         yield np.array(scores, float), np.array(scenes)
     for n_images, n_scenes in [(6, 3), (11, 4), (60, 30), (200, 40)]:
         yield rng.random(n_images), rng.choice(300, n_scenes, replace=False)[rng.integers(n_scenes, size=n_images)]
-
-
-def _per_scene(reduce: Any = np.mean, ids: Any = np.unique) -> Any:
-    return lambda scores, scenes: [reduce(scores[scenes == scene]) for scene in ids(scenes)]
 
 
 def _draw_scores(scores: np.ndarray, scenes: np.ndarray) -> viz.Picture | None:
@@ -147,18 +93,18 @@ def _paired_by_hand(gain: Any, paired: Any, unpaired: Any) -> None:
 def _coverage(lows: np.ndarray, highs: np.ndarray, truth: float) -> float:
     if (lows > highs).any():
         raise ValueError("An interval ends below its start.")
-    return _holds(lows, highs, truth).mean()
-
-
-def _holds(lows: Any, highs: Any, truth: float) -> Any:
-    return (lows <= truth) & (truth <= highs)
+    return ch09.holds(lows, highs, truth).mean()
 
 
 def _intervals(rng: np.random.Generator) -> Iterator[Probe]:
     kinds = [(0.25, 0.75), (0.75, 1), (0, 0.25), (0.5, 0.75), (0.25, 0.5)]  # a hit, two misses, two on an end
-    for chosen in [[0], [1], [2], [3], [4], [0, 0], [1, 2], [0, 1, 2]]:
+    for chosen in [[0], [1], [2], [3], [4], [0, 0], [1, 2], [0, 1, 2], [1, 2, 0], [0, 0, 1], [1, 0, 0, 2, 0]]:
         lows, highs = np.array([kinds[k] for k in chosen], float).T
         yield lows, highs, 0.5
+    yield np.array([0.5]), np.array([0.5]), 0.5
+    # With whole numbers, `lows & truth` is legal, which tells missing brackets from other TypeErrors.
+    yield np.array([0]), np.array([1]), 1
+    yield np.array([0, 0]), np.array([1, 0]), 1
     for runs in (7, 30, 400):
         truth = round(rng.uniform(0.3, 0.7), 2)
         middles, margins = truth + rng.uniform(-0.1, 0.1, runs), rng.uniform(0.03, 0.15, runs)
@@ -168,9 +114,10 @@ def _intervals(rng: np.random.Generator) -> Iterator[Probe]:
 def _small_test_set(value: Any) -> None:
     share = number("small_coverage", value)
     yours = f"Your `small_coverage` is {show(share)}."
+    require(not 1 < share <= 100, yours, ch09.PERCENTAGE)
     require(0 <= share <= 1, f"{yours} It should be a share, from 0 to 1.")
     require(share < 0.89, yours, LARGE_SET_COVERAGE)
-    require(abs(1 - share - SMALL_SET_COVERAGE) > SIMULATION_NOISE, yours, MISS_RATE)
+    require(abs(1 - share - SMALL_SET_COVERAGE) > SIMULATION_NOISE, yours, ch09.MISS_RATE)
     require(
         abs(share - SMALL_SET_COVERAGE) <= SIMULATION_NOISE,
         f"{yours} That is further from this interval's coverage than the luck of 400 runs explains. Check the "
@@ -191,23 +138,7 @@ EXERCISES = [
         ),
         reference=_scene_means,
         probes=_scored_scenes,
-        mistakes={
-            NEIGHBOURS_PAIRED: [
-                lambda x, s: x.reshape(-1, 2).mean(axis=1),
-                lambda x, s: (x[::2] + x[1::2]) / 2,
-                lambda x, s: [x[n : n + 2].mean() for n in range(0, len(x), 2)],
-            ],
-            TWO_VIEWS_ASSUMED: [_per_scene(lambda x: x.sum() / 2)],
-            VIEWS_SUMMED: [_per_scene(np.sum)],
-            ONE_VIEW_KEPT: [_per_scene(lambda x: x[0]), _per_scene(lambda x: x[-1])],
-            ONE_PER_IMAGE: [_per_scene(ids=list), _per_scene(ids=sorted)],
-            IDS_AS_POSITIONS: [
-                _per_scene(ids=lambda s: range(s.max() + 1)),
-                _per_scene(ids=lambda s: range(len(set(s)))),
-            ],
-            FIRST_SEEN_ORDER: [_per_scene(ids=dict.fromkeys)],
-            ONE_GRAND_MEAN: [lambda x, s: x.mean(), lambda x, s: np.mean(_per_scene()(x, s))],
-        },
+        mistakes=ch09.WRONG_SCENE_MEANS,
         draw=_draw_scores,
     ),
     ValueExercise(
@@ -249,21 +180,7 @@ EXERCISES = [
         ),
         reference=_coverage,
         probes=_intervals,
-        mistakes=merged(
-            {
-                ONE_SIDE: [lambda lo, hi, t: (lo <= t).mean(), lambda lo, hi, t: (t <= hi).mean()],
-                EITHER_END: [lambda lo, hi, t: ((lo <= t) | (t <= hi)).mean()],
-                ENDS_LEFT_OUT: [
-                    lambda lo, hi, t: ((lo < t) & (t < hi)).mean(),
-                    lambda lo, hi, t: ((lo <= t) & (t < hi)).mean(),
-                    lambda lo, hi, t: ((lo < t) & (t <= hi)).mean(),
-                ],
-                MISS_RATE: [lambda *x: 1 - _holds(*x).mean()],
-                HITS_COUNTED: [lambda *x: _holds(*x).sum()],
-                AVERAGE_INTERVAL: [lambda lo, hi, t: _holds(lo.mean(), hi.mean(), t)],
-            },
-            wrong_forms(lambda *x: _holds(*x).mean()),
-        ),
+        mistakes=ch09.WRONG_COVERAGE,
         draw=lambda *probe: None,
     ),
     ValueExercise(

@@ -23,14 +23,15 @@ def draw_test_set(population: np.ndarray, seed: int, per_class: int = 10) -> tup
 
 
 def two_views(dataset: data.Dataset, scores: np.ndarray, scenes: Sequence[int]) -> viz.Picture:
-    """Both views of some scenes, each with its IoU."""
+    """Both views of the scenes at these positions, each with its IoU."""
 
     def view(n: int) -> viz.Picture:
         return viz.column(viz.grey(dataset.images[n], side=96), viz.text(f"IoU {scores[n]:.2f}", size=13), gap=4)
 
-    pairs = [viz.row(view(2 * k), view(2 * k + 1), gap=6).titled(f"Scene {k}") for k in scenes]
+    ids = dataset.scenes[::2]
+    pairs = [viz.row(view(2 * k), view(2 * k + 1), gap=6).titled(f"Scene {ids[k]}") for k in scenes]
     return viz.row(*pairs, gap=32).described(
-        "; ".join(f"the views of scene {k} score {scores[2 * k]:.2f} and {scores[2 * k + 1]:.2f}" for k in scenes)
+        "; ".join(f"the views of scene {ids[k]} score {scores[2 * k]:.2f} and {scores[2 * k + 1]:.2f}" for k in scenes)
     )
 
 
@@ -89,16 +90,16 @@ def coverage_watch() -> viz.Interactive:
     populations = {name: count_pixels(pred, large.masks).iou[:, 0] for name, pred in predictions.items()}
     simulated = {name: _simulate(population) for name, population in populations.items()}
 
-    def draw(method: str, segmenter: str, runs: int) -> viz.Picture:
-        lows, highs = simulated[segmenter][:runs, METHODS.index(method)].T
-        truth = populations[segmenter].mean()
+    def draw(method: str, model: str, runs: int) -> viz.Picture:
+        lows, highs = simulated[model][:runs, METHODS.index(method)].T
+        truth = populations[model].mean()
         return viz.column(_latest(lows, highs, truth), coverage_table({method: (lows, highs)}, truth))
 
     return viz.Interactive(
         draw,
         method=viz.choice("Resample", METHODS),
-        segmenter=viz.choice("Segmenter", list(populations)),
-        runs=viz.slider("Test sets drawn", 10, RUNS, SHOWN, 10),
+        model=viz.choice("Model", list(populations)),
+        runs=viz.slider("Test sets drawn", 10, RUNS, RUNS, 10),
     )
 
 

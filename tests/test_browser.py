@@ -89,9 +89,8 @@ def test_every_control_works_from_the_keyboard(page, url, name):
 
 def test_marking(page, glyphlab, tmp_path):
     work = HandIn()
-    work.answer(
-        "F2-proof"
-    ).source = 'Since $i \\le a$. <script>window.ran = 1</script><img src=x onerror="window.ran = 1"> [x](javascript:window.ran=1)'
+    markup = '<script>window.ran = 1</script><img src=x onerror="window.ran = 1"> [x](javascript:window.ran=1)'
+    work.answer("F2-proof").source = rf"Since $i \le a$. {markup}"
     out = tmp_path / "out"
     glyphlab("grade", work.save(tmp_path / "zelda.ipynb"), "--out", out, *ISOLATION)
     with server("mark", out) as url:

@@ -85,7 +85,7 @@ def _split(files: _Files, other: _Files, threshold: float | None, binary: bool) 
     """The binary reading of one side and a note on it, or None if it has more than two meanings."""
     tones = _by_brightness(files.tones)
     if threshold is not None and "threshold" in files.hows:
-        how = f"foreground is above the threshold {threshold:g}"
+        how = f"scores were cut at > {threshold:g}, with integer images scaled to 0–1"
         front = {tone for tone in tones if tone.id == 255 or (tone.id or 0) / 255 > threshold}
     elif binary:
         how = "every non-zero value is foreground"

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class Layout(NamedTuple):
     students: dict[str, list[list[str]]]
     column: int
     maximum: str
+    name: int  # the column that tells a reader who is meant
 
 
 def fill(
@@ -65,7 +67,7 @@ def fill(
             left[""].append(grade.result.student)
     done, seen = len(left.pop("", [])), set(map(id, filled))
     left["In the sheet, with no graded submission"] = [
-        f"{row[platform == 'moodle'].strip()} ({key})"
+        f"{_cell(row, layout.name)} ({key})"
         for key, same in layout.students.items()
         for row in same
         if id(row) not in seen
@@ -106,31 +108,36 @@ def _canvas(rows: list[list[str]], wanted: str | None) -> Layout | None:
             maximum = _cell(row, column)
         elif number := _whole(_cell(row, key)):
             students[number].append(row)
-    return Layout(students, column, maximum)
+    return Layout(students, column, maximum, _position(rows[top], "student", 0))
 
 
 def _moodle(rows: list[list[str]], wanted: str | None) -> Layout | None:
     """The headers are translated, so go by the cells: the grade stands before its maximum."""
     students: dict[str, list[list[str]]] = defaultdict(list)
-    header = None
+    header: list[str] = []
     for row in rows:
-        cells = [cell.strip() for cell in row if cell.strip()]
-        found = re.fullmatch(r"[^\d,;\t|]+(\d+)", cells[0]) if len(cells) > 1 else None
-        if found and header:
+        filled = [n for n, cell in enumerate(row) if cell.strip()]
+        identifier = _cell(row, _position(header, "identifier", filled[0])) if len(filled) > 1 else ""
+        if header and (found := re.fullmatch(r"[^\d,;\t|]+(\d+)", identifier)):
             students[found[1]].append(row)
-        elif len(cells) > 2 and not students:
+        elif len(filled) > 2 and not students:
             header = row
     if not header or not students:
         return None
     body = [row for same in students.values() for row in same]
     maxima = [
         n
-        for n in range(2, len(header))
+        for n in range(len(header))
         if len({_cell(row, n) for row in body}) == 1 and _NUMBER.fullmatch(_cell(body[0], n))
     ]
     named = [n for n, name in enumerate(header) if _word(name) == "grade"]
     column = _column(header, wanted, named or [n - 1 for n in maxima if n + 1 not in maxima])
-    return Layout(students, column, _cell(body[0], column + 1) if column + 1 in maxima else "")
+    top = _position(header, "maximum grade", column + 1)
+    return Layout(students, column, _cell(body[0], top) if top in maxima else "", _position(header, "full name", 1))
+
+
+def _position(header: list[str], name: str, otherwise: int) -> int:
+    return next((n for n, cell in enumerate(header) if _word(cell) == name), otherwise)
 
 
 def _column(header: list[str], wanted: str | None, likely: list[int]) -> int:
@@ -176,7 +183,7 @@ def _factor(maximum: str, possible: int, scale: bool) -> float:
 
 
 def _word(cell: str) -> str:
-    return " ".join(cell.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", cell).split()).casefold()
 
 
 def _cell(row: list[str], column: int) -> str:

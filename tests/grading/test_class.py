@@ -162,7 +162,20 @@ Teilnehmer/in4;Di;Keine Abgabe;;{top},00;-
 """
 
 
-@pytest.mark.parametrize(("platform", "sheet"), [("canvas", CANVAS), ("moodle", MOODLE)], ids=["canvas", "moodle"])
+REORDERED = """\
+Maximum Grade,Full name,Grade,Identifier
+{top}.00,Ann Lée,{ann},Participant 1
+{top}.00,Bo Wu,{bo},Participant 2
+{top}.00,Cy,,Participant 3
+{top}.00,Di,,Participant 4
+"""
+
+
+@pytest.mark.parametrize(
+    ("platform", "sheet"),
+    [("canvas", CANVAS), ("moodle", MOODLE), ("moodle", REORDERED)],
+    ids=["canvas", "de", "moved"],
+)
 @pytest.mark.parametrize(
     "saved",
     [

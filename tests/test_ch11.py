@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from glyphlab.viz.chapters import ch11
+from glyphlab.viz.chapters import ch05, ch11
 
 from .course import notebook, printed, solutions
 
@@ -41,13 +41,23 @@ def test_no_output_shows_the_temporary_folder():
     assert not re.search(r"[/\\]tmp", outputs)
 
 
-def test_the_leaderboard_flips_and_its_weights_follow_the_rule():
-    draw = ch11.leaderboard().draw
-    shown = [draw(rule=rule).alt for rule in ch11.RULES]
-    assert [re.search(r"(\w+) leads", alt)[1] for alt in shown] == ["Hawk", "Owl", "Owl", "Hawk", "Hawk"]
-    pooled, as_one, skipped, _, dropped = shown
-    assert f"Owl {865 / (865 + 84 + 547):.4f}, Hawk {1226 / (1226 + 670 + 186):.4f}" in pooled
-    assert "Owl {Owl:.4f}, Hawk {Hawk:.4f}".format(**lesson()["claims"]["Owl"]) in as_one
-    assert "18 defects 18%, 21 false alarms 21%, 61 empty pairs 61%" in as_one
-    assert f"18 defects {18 / 39:.0%}, 21 false alarms {21 / 39:.0%}, 61 empty pairs 0%" in skipped
-    assert "18 defects 100%, 69 false alarms 0%, 13 empty pairs 0%" in dropped
+def standings(rule, metric):
+    """The teams from first to last, with the scores shown."""
+    alt = ch11.leaderboard().draw(rule=rule, metric=metric).alt
+    return {team: float(score) for team, score in re.findall(r"\d\. (Owl|Hawk)\W+(?:IoU|Dice) (\d\.\d+)", alt)}
+
+
+def test_the_rule_changes_the_leader_and_the_metric_only_raises_the_scores():
+    for rule, leader in zip(ch05.RULES, ["Owl", "Owl", "Hawk", "Hawk", "Hawk"], strict=True):
+        iou, dice = standings(rule, "iou"), standings(rule, "dice")
+        assert next(iter(iou)) == next(iter(dice)) == leader
+        assert all(dice[team] > iou[team] for team in ("Owl", "Hawk"))
+
+
+def test_the_leaderboard_shows_both_tables_and_the_global_score():
+    as_one, _, _, dropped, pooled = ch05.RULES
+    claims = lesson()["claims"]
+    assert standings(as_one, "iou") == pytest.approx(claims["Owl"], abs=6e-4)
+    assert standings(dropped, "dice") == pytest.approx(claims["Hawk"], abs=6e-4)
+    by_hand = {"Owl": 865 / (865 + 84 + 547), "Hawk": 1226 / (1226 + 670 + 186)}
+    assert standings(pooled, "iou") == pytest.approx(by_hand, abs=6e-4)

@@ -11,11 +11,45 @@ from typing import Any
 import numpy as np
 
 from . import formulas
-from .calling import Outcome
 from .counterexample import Probe
 from .feedback import Mistake
 from .formulas import CONSTANTS, Formula, areas, iou, merged, wrong_forms
-from .functions import Function, FunctionExercise
+from .functions import Function
+from .mistakes.stack_texts import (
+    ANY_FOR_COUNT,
+    ARRAY_FOR_NUMBER,
+    BYTES_AS_BOOLS,
+    EITHER_EMPTY_ONE,
+    EMPTY_ADDS,
+    EMPTY_ENDS,
+    EMPTY_PREDICTION_ONE,
+    EMPTY_PREDICTIONS_DROPPED,
+    EMPTY_SKIPPED,
+    EMPTY_TARGET_ONE,
+    EMPTY_TARGETS_DROPPED,
+    EMPTY_UNHANDLED,
+    EMPTY_ZERO,
+    EQUAL_SCORES_MERGED,
+    EXTRA_AVERAGE,
+    EXTREME,
+    GLOBAL_FOR_MEAN,
+    IMAGE_LEFT_OUT,
+    LEVELS_MIXED,
+    MEAN_CONVERTED,
+    MEAN_FOR_GLOBAL,
+    MEDIAN,
+    MISPAIRED,
+    NO_OVERLAP_ONE,
+    NOT_DIVIDED,
+    NOT_REDUCED,
+    NOT_RESET,
+    ONE_IMAGE,
+    SQUEEZED,
+    WRONG_AXES,
+    WRONG_DIVISOR,
+    WRONG_WEIGHTS,
+    ZEROS_DROPPED,
+)
 from .probes import random_pair, strip
 
 Catalogue = dict[Mistake, list[Function]]
@@ -24,176 +58,30 @@ IMAGE = (2, 3)
 POOLED = (0, 2, 3)
 PARTS_OF_IMAGES = ((3,), (2,), (0,), (0, 2), (0, 3))
 
-WRONG_AXES = Mistake(
-    "wrong-axes",
-    "You count along the wrong axes, so what you score is a row, a column, or one position in every "
-    "image. An image is one set of pixels, and it spans both the H and the W axis of (N, C, H, W).",
-    "5.1",
-)
-SQUEEZED = Mistake(
-    "squeezed",
-    "Your function loses every axis of length 1, as a bare `squeeze()` does. With one image, or one row, "
-    "the axes that are left no longer mean what you take them for.",
-    "5.1",
-)
-ONE_IMAGE = Mistake(
-    "one-image-only",
-    "Only the first or the last image reaches your result. An index can do that, and so can a `return` "
-    "inside a loop, or a total that is overwritten each time round.",
-    "5.1",
-)
-IMAGE_LEFT_OUT = Mistake("image-left-out", "The first or the last image never reaches your result.", "5.1")
-NOT_DIVIDED = Mistake(
-    "sum-not-divided",
-    "You add scores up and stop there. The total grows with every one, and soon passes 1.",
-    "5.1",
-)
-WRONG_DIVISOR = Mistake(
-    "wrong-divisor",
-    "You divide a total of scores by something other than the number of scores in it.",
-    "5.1",
-)
-NOT_REDUCED = Mistake(
-    "not-averaged",
-    "You return a score for each image. The task asks for the stack as a whole.",
-    "5.1",
-)
-ARRAY_FOR_NUMBER = Mistake(
-    "array-for-number",
-    "The value is right, but it is still inside an array: an axis of length 1 is left over.",
-    "5.1",
-)
-MEDIAN = Mistake(
-    "median",
-    "That is a median: the middle score. It does not move however bad the worst scores become.",
-    "5.1",
-)
-EXTREME = Mistake("best-or-worst", "That is the score of the best or the worst image alone.", "5.1")
-GLOBAL_FOR_MEAN = Mistake(
-    "global-for-mean",
-    "That is the global IoU: you pool the pixels of all the images and divide once, so large objects "
-    "outweigh small ones. In a per-image mean every image has the same say.",
-    "5.2",
-)
-MEAN_FOR_GLOBAL = Mistake(
-    "mean-for-global",
-    "That is a per-image mean: you divide for each image and then average, so every image has the same "
-    "say. In a global score every pixel of the union has.",
-    "5.2",
-)
-WRONG_WEIGHTS = Mistake(
-    "wrong-weights",
-    "You average the images' scores with the wrong weights. The per-image mean weighs all images alike, "
-    "and only weighing each by its union gives the global score.",
-    "5.3",
-)
-MEAN_CONVERTED = Mistake(
-    "mean-converted",
-    "You put a mean through the identity between Dice and IoU. The identity holds for one set of counts. "
-    "It is a curve, so it does not carry a mean to a mean.",
-    "5.4",
-)
-EMPTY_UNHANDLED = Mistake(
-    "empty-nan",
-    "An empty pair makes your function divide 0 by 0. NumPy answers NaN, which spreads to the whole "
-    "result, and plain Python raises an error.",
-    "4.2",
-)
-EMPTY_ZERO = Mistake(
-    "empty-as-zero",
-    "You score an empty pair 0, so a model that rightly predicts nothing is marked as wholly wrong. That "
-    "is a rule in use, but this task states another.",
-    "4.2",
-)
-EMPTY_SKIPPED = Mistake(
-    "empty-skipped",
-    "You leave empty pairs out of the mean. That is a rule in use, but this task states another.",
-    "4.2",
-)
-EMPTY_TARGETS_DROPPED = Mistake(
-    "empty-targets-dropped",
-    "You leave out every image whose target is empty. Its prediction may not be, and then a false alarm costs nothing.",
-    "4.3",
-)
-EMPTY_PREDICTIONS_DROPPED = Mistake(
-    "empty-predictions-dropped",
-    "You leave out every image whose prediction is empty. Its target may not be, and then a missed "
-    "object costs nothing.",
-    "4.1",
-)
-ZEROS_DROPPED = Mistake(
-    "zero-scores-dropped",
-    "You leave out images whose masks share no pixel. Those are the model's worst failures, so the score is too high.",
-    "4.1",
-)
-EMPTY_TARGET_ONE = Mistake(
-    "empty-target-as-one",
-    "You give 1 whenever the target is empty, whatever was predicted, so a false alarm earns full marks. "
-    "In an empty pair both masks are empty.",
-    "4.1",
-)
-EMPTY_PREDICTION_ONE = Mistake(
-    "empty-prediction-as-one",
-    "You give 1 whenever the prediction is empty, whatever the target holds, so a model that is always "
-    "blank would be perfect. In an empty pair both masks are empty.",
-    "4.1",
-)
-EITHER_EMPTY_ONE = Mistake(
-    "either-empty-as-one",
-    "You give 1 when either mask is empty, so misses and false alarms earn full marks. In an empty pair both are.",
-    "4.1",
-)
-NO_OVERLAP_ONE = Mistake(
-    "no-overlap-as-one",
-    "You give 1 whenever the intersection is empty. That is also true of two masks that miss each other "
-    "altogether, which is the worst case and not the best.",
-    "4.1",
-)
-EMPTY_ADDS = Mistake(
-    "empty-pairs-counted",
-    "Each empty pair adds a pixel that does not exist to your totals. A global score needs no empty rule: "
-    "such a pair has no TP, FP or FN to add.",
-    "5.2",
-)
-BYTES_AS_BOOLS = Mistake(
-    "uint8-as-bool",
-    "You use `~` or `-` on masks stored as uint8. There `~1` is 254, `~0` is 255 and `0 - 1` is 255, so "
-    "the wrong pixels are miscounted.",
-    "5.1",
-)
-
-# A stack of uint8 offers new routes to two old mistakes.
+# A stack of uint8 offers new routes to old mistakes.
 _REWORDED = {
     mistake: replace(mistake, message=f"{mistake.message} {more}")
     for mistake, more in {
         formulas.UNION_DOUBLE: "On uint8 masks `pred + target` does the same: a shared pixel holds 2.",
         formulas.ACCURACY: "Scoring each pixel as if it were an image comes to the same.",
         formulas.OVERFLOW: "Python's own `sum`, `+=` and `@` all stay in uint8.",
+        formulas.OVERLAP_ADDED: "On uint8 masks `logical_and` with `~` does the same: `~0` and `~1` are both true.",
+        formulas.ERRORS_MISWEIGHED: "On uint8 masks `pred - target > 0` finds both kinds, because `0 - 1` is 255.",
     }.items()
 }
 
 
-class StackExercise(FunctionExercise):
-    """A function of two stacks.
+def _every_class_overlaps(pred: np.ndarray, target: np.ndarray) -> bool:
+    return bool(np.logical_and(pred > 0.5, target).any(axis=POOLED).all())
 
-    Two answers with the same mistake often differ at the edges: with nothing left to average, one
-    returns 0 and the other raises. So an answer that matches no mistake on all the probes is
-    compared again on those where every class has some overlap, and then on those where every pair has.
-    """
 
-    def _diagnose(self, runs: list[tuple[Probe, Any, Outcome]]) -> Mistake | None:
-        if any("changed" in got for *_, got in runs):
-            return None  # `pred &= target` turns IoU into recall, and the overwriting is the cause
-        runs = runs[::-1]  # a large probe rules out nearly every variant in one call
-        if mistake := super()._diagnose(runs):
-            return mistake
-        overlaps = [np.logical_and(probe[0] > 0.5, probe[1]).any(axis=IMAGE) for probe, *_ in runs]
-        for tame in (lambda found: found.any(axis=0).all(), lambda found: found.all() and len(found) > 1):
-            chosen = [run for run, found in zip(runs, overlaps, strict=True) if tame(found)]
-            telling = not any("error" in got for *_, got in chosen) and not all(self._right(*run) for run in chosen)
-            if telling and (mistake := super()._diagnose(chosen)):
-                return mistake
-        return None
+def _every_pair_partly_overlaps(pred: np.ndarray, target: np.ndarray) -> bool:
+    i, a, b, _ = areas(pred > 0.5, target, IMAGE)
+    return len(pred) > 1 and bool(((i > 0) & (a + b > 2 * i)).all())
+
+
+# For `FunctionExercise.ordinary`: with nothing left to average, one answer returns 0 and another raises.
+ORDINARY = (_every_class_overlaps, _every_pair_partly_overlaps)
 
 
 def stack(*images: tuple[int, int, int], classes: int = 1) -> Probe:
@@ -286,6 +174,34 @@ def wrong_means() -> Catalogue:
         pairs = [(pred[:, c].squeeze(), target[:, c].squeeze()) for c in range(pred.shape[1])]
         return np.array([scores(*pair, axis=(1, 2)).mean() for pair in pairs])
 
+    def of_counts(terms: Function) -> Function:
+        """`terms` spoils the (N, C) overlaps and unions."""
+
+        def score(pred: np.ndarray, target: np.ndarray) -> Any:
+            i, a, b, _ = areas(pred, target, IMAGE)
+            top, bottom = terms(i, a + b - i)
+            return np.where(bottom, top / bottom, 1).reshape(-1, pred.shape[1]).mean(axis=0)
+
+        return score
+
+    def one_total(which: int) -> Function:
+        def score(pred: np.ndarray, target: np.ndarray) -> Any:
+            counts = list(areas(pred, target, IMAGE))
+            counts[which] = counts[which].sum(axis=0)
+            return np.where(counts[1] + counts[2], iou(*counts), 1).mean(axis=0)
+
+        return score
+
+    def every_pairing(pred: np.ndarray, target: np.ndarray) -> Any:
+        return np.mean([mean(iou)(pred, np.roll(target, k, axis=0)) for k in range(len(pred))], axis=0)
+
+    def with_empties(finish: Function) -> Function:
+        return lambda pred, target: finish(scores(pred, target), ~(pred | target).any(axis=IMAGE))
+
+    def until_empty(each: np.ndarray, empty: np.ndarray) -> Any:
+        reached = empty.cumsum(axis=0) - empty == 0
+        return (each * reached).sum(axis=0) / reached.sum(axis=0)
+
     def running(each: np.ndarray) -> Any:
         halvings = np.minimum(np.arange(len(each), 0, -1), len(each) - 1)
         return 0.5**halvings @ each
@@ -312,7 +228,33 @@ def wrong_means() -> Catalogue:
         ONE_IMAGE: [of_scores(pick) for pick in _ONE_IMAGE],
         IMAGE_LEFT_OUT: [of_scores(pick) for pick in _ALL_BUT_ONE],
         NOT_DIVIDED: [of_scores(lambda each: each.sum(axis=0))],
-        WRONG_DIVISOR: [partial(_divided, divisor) for divisor in _DIVISORS],
+        WRONG_DIVISOR: [
+            *(partial(_divided, divisor) for divisor in _DIVISORS),
+            with_empties(lambda each, empty: each.sum(axis=0) / (~empty).sum(axis=0)),
+            of_scores(lambda each: float(len(each)) ** np.arange(-len(each), 0) @ each),  # divided in the loop
+        ],
+        NOT_RESET: [
+            of_counts(lambda i, u: (i.cumsum(axis=0), u.cumsum(axis=0))),
+            of_counts(lambda i, u: (i.cumsum(axis=0), u)),
+            of_counts(lambda i, u: (i, u.cumsum(axis=0))),
+        ],
+        LEVELS_MIXED: [
+            of_counts(lambda i, u: (i, u.sum(axis=0))),
+            of_counts(lambda i, u: (i.sum(axis=0), u)),
+            *map(one_total, range(3)),
+        ],
+        MISPAIRED: [
+            lambda pred, target: mean(iou)(pred, np.broadcast_to(target[0], pred.shape)),
+            lambda pred, target: mean(iou)(np.broadcast_to(pred[0], pred.shape), target),
+            every_pairing,
+            of_counts(lambda i, u: (i[:, None], u)),
+        ],
+        EMPTY_ENDS: [
+            with_empties(lambda each, empty: np.where(empty.any(axis=0), 1, each.mean(axis=0))),
+            with_empties(until_empty),
+        ],
+        EQUAL_SCORES_MERGED: [of_scores(lambda each: np.array([np.unique(column).mean() for column in each.T]))],
+        ANY_FOR_COUNT: [mean(lambda i, a, b, n: i > 0), mean(lambda i, a, b, n: (i > 0) / (a + b - i))],
         MEDIAN: [of_scores(partial(np.median, axis=0))],
         EXTREME: [of_scores(partial(pick, axis=0)) for pick in (np.max, np.min)],
         GLOBAL_FOR_MEAN: [pooled(empty) for empty in (1, np.nan)],
@@ -380,6 +322,10 @@ def wrong_globals() -> Catalogue:
             raise ZeroDivisionError
         return right(pred, target)
 
+    def of_counts(finish: Function) -> Function:
+        """`finish` takes each image's overlap and union."""
+        return lambda pred, target: finish((pred & target).sum(IMAGE, int), (pred | target).sum(IMAGE, int))
+
     right, rules = pooled(iou), (1, 0, np.nan)
     per_pair = {mistake: list(map(pooled, variants)) for mistake, variants in formulas.WRONG_IOU.items()}
     pooling: Catalogue = {
@@ -400,7 +346,34 @@ def wrong_globals() -> Catalogue:
         ONE_IMAGE: [sliced(slice(1)), sliced(slice(-1, None))],
         IMAGE_LEFT_OUT: [sliced(slice(1, None)), sliced(slice(-1))],
         NOT_DIVIDED: [of_scores(np.sum)],
-        WRONG_DIVISOR: [lambda pred, target: right(pred, target) / len(pred)],
+        LEVELS_MIXED: [
+            of_counts(lambda i, u: i[-1, 0] / u.sum()),
+            of_counts(lambda i, u: i.sum() / u[-1, 0]),
+            of_counts(lambda i, u: i / u.sum()),
+            of_counts(lambda i, u: i.sum() / u),
+            of_counts(lambda i, u: i.ravel() / u.sum()),
+            of_counts(lambda i, u: i.sum() / u.ravel()),
+        ],
+        NOT_RESET: [
+            of_counts(lambda i, u: i.sum() / (u + i - i.cumsum(axis=0)).sum()),
+            of_counts(lambda i, u: i.cumsum().sum() / u.cumsum().sum()),
+        ],
+        MISPAIRED: [
+            lambda pred, target: right(pred, np.broadcast_to(target[0], pred.shape)),
+            lambda pred, target: right(np.broadcast_to(pred[0], pred.shape), target),
+            lambda pred, target: right(*np.broadcast_arrays(pred, target[:, 0])),
+        ],
+        EMPTY_ENDS: [
+            of_counts(lambda i, u: i.sum() / u.sum() if u.all() else 1),
+            of_counts(lambda i, u: i.sum() / u.sum() if u.all() else 0),
+            only(lambda i, a, b, n: np.cumprod(a + b > 0, axis=0))[0],
+        ],
+        ANY_FOR_COUNT: [
+            pooled(lambda i, a, b, n: i > 0),
+            of_counts(lambda i, u: np.count_nonzero(i) / np.count_nonzero(u)),
+        ],
+        EXTRA_AVERAGE: [of_counts(lambda i, u: i.mean() / u.sum()), of_counts(lambda i, u: i.sum() / u.mean())],
+        EXTREME: [of_scores(np.max), of_scores(np.min)],
         MEDIAN: [of_scores(np.median)],
         WRONG_WEIGHTS: [partial(_item, _weighted(size)) for size in _SIZES],
         MEAN_CONVERTED: [dice_to_iou],
@@ -502,8 +475,6 @@ _NEGATED: Sequence[Function] = (
     _with_errors(lambda p, t: p - t),
     _with_errors(lambda p, t: t - p),
     _with_errors(lambda p, t: 256 * (p != t)),
-    _with_errors(lambda p, t: 2 * (p != t)),
     _with_errors(lambda p, t: (p * ~t).astype(int) + ~p * t),
-    _with_errors(lambda p, t: p + t),
     lambda p, t, axis: ((p & t).sum(axis), (1 - (~p & ~t).astype(int)).sum(axis)),
 )

@@ -10,179 +10,42 @@ from typing import Any
 import numpy as np
 
 from .feedback import Mistake
+from .mistakes.pair_texts import (
+    ACCURACY,
+    AGREEMENT_FOR_OVERLAP,
+    ALWAYS_ONE,
+    BACKGROUND_SCORED,
+    BRACKETS,
+    DICE_FOR_IOU,
+    DISTANCE,
+    DOUBLED_TWICE,
+    ERRORS_MISWEIGHED,
+    INTEGER_DIVISION,
+    IOU_FOR_DICE,
+    MISSING_TWO,
+    NOT_A_RATIO,
+    ONE_ERROR_KIND,
+    ONE_MASK_BELOW,
+    OVERFLOW,
+    OVERLAP_ADDED,
+    OVERLAP_SUBTRACTED_TWICE,
+    PERCENT,
+    PRECISION,
+    PRECISION_AND_RECALL,
+    RECALL,
+    ROUNDED,
+    SIZES_FOR_PIXELS,
+    SIZES_MULTIPLIED,
+    SMOOTHING,
+    TP_ONCE_BELOW,
+    TWICE_OVER_UNION,
+    UNION_DOUBLE,
+    UPSIDE_DOWN,
+    WHOLE_IMAGE,
+    WRONG_TOP,
+)
 
 Formula = Callable[[Any, Any, Any, Any], Any]
-
-UNION_DOUBLE = Mistake(
-    "overlap-counted-twice",
-    "You divide the overlap by the two sizes added up. That sum counts every shared pixel twice, so "
-    "it is larger than the union, and even a perfect prediction gets only 1/2.",
-    "2.2",
-)
-MISSING_TWO = Mistake(
-    "missing-factor-2",
-    "You compare the overlap, counted once, with a total in which it is counted twice. Every score "
-    "comes out at half its value, and a perfect prediction gets only 1/2.",
-    "2.3",
-)
-DICE_FOR_IOU = Mistake(
-    "dice-for-iou",
-    "That is Dice, not IoU. Dice compares the overlap with the masks' average size, which is smaller "
-    "than their union, so it comes out higher.",
-    "2.3",
-)
-IOU_FOR_DICE = Mistake(
-    "iou-for-dice",
-    "That is IoU, not Dice. IoU compares the overlap with the union, which is larger than the masks' "
-    "average size, so it comes out lower.",
-    "2.3",
-)
-RECALL = Mistake(
-    "recall",
-    "That is recall: the share of the target that was found. It never looks at pixels predicted "
-    "outside the target, so painting the whole image would score 1.",
-    "2.1",
-)
-PRECISION = Mistake(
-    "precision",
-    "That is precision: the share of the prediction that is right. It never looks at the target "
-    "pixels that were missed, so one safe pixel would score 1.",
-    "2.1",
-)
-ACCURACY = Mistake(
-    "accuracy",
-    "That is pixel accuracy: the share of all pixels that agree. It rewards empty background, which "
-    "an overlap score ignores.",
-    "2.1",
-)
-WHOLE_IMAGE = Mistake(
-    "divided-by-image",
-    "You divide by the number of pixels in the whole image, so more background lowers the score. An "
-    "overlap score depends on the foreground pixels alone.",
-    "2.1",
-)
-UPSIDE_DOWN = Mistake("upside-down", "Your fraction is upside down: it grows past 1 as the masks drift apart.", "2.2")
-DISTANCE = Mistake(
-    "one-minus-score",
-    "That is one minus the score. It measures how far apart the masks are, so a perfect prediction gets 0.",
-    "2.2",
-)
-OVERLAP_SUBTRACTED_TWICE = Mistake(
-    "overlap-not-in-union",
-    "Your denominator holds only the pixels on which the masks differ, but the shared pixels belong to the "
-    "union too. Do you take the overlap away from a total that held it only once? On bools, `+` means or.",
-    "2.2",
-)
-TWICE_OVER_UNION = Mistake(
-    "twice-over-union",
-    "You double the overlap, as Dice does, but divide by the union, as IoU does. The mixture gives a "
-    "perfect prediction 2. On bools `+` means or, so adding the masks before counting gives the union.",
-    "2.3",
-)
-INTEGER_DIVISION = Mistake(
-    "integer-division",
-    "Your result is cut down to a whole number, as `//`, `int` or an integer array does, so every "
-    "imperfect prediction scores 0.",
-    "2.4",
-)
-ROUNDED = Mistake(
-    "rounded",
-    "Your result is right but rounded. Round when you print a score, not when you compute it.",
-    "2.4",
-)
-PERCENT = Mistake("percentage", "That is a percentage. The score itself lies between 0 and 1.", "2.4")
-SMOOTHING = Mistake(
-    "smoothing-constant",
-    "You add a small constant to the fraction. That avoids 0/0, but it shifts "
-    "the score of every pair, and of small objects most.",
-    "2.4",
-)
-OVERFLOW = Mistake(
-    "uint8-overflow",
-    "Your counts wrap round: they are added up in 8 bits, where 255 + 1 is 0. Small masks hide this, "
-    "and large ones get nonsense.",
-    "2.4",
-)
-
-AGREEMENT_FOR_OVERLAP = Mistake(
-    "agreement-for-overlap",
-    "On top you count every pixel on which the masks agree, as `==` does. That takes in the shared "
-    "background, but the overlap is shared foreground only.",
-    "2.1",
-)
-WRONG_TOP = Mistake(
-    "wrong-numerator",
-    "The bottom of your fraction is right, but the top is not the overlap: it counts pixels outside it.",
-    "2.1",
-)
-SIZES_FOR_PIXELS = Mistake(
-    "sizes-only",
-    "Your result depends only on how large the masks are, not on where they lie. `&`, `|`, `min` or `max` of "
-    "two totals compares numbers, and no longer pixels.",
-    "2.4",
-)
-ONE_MASK_BELOW = Mistake(
-    "one-mask-in-denominator",
-    "The bottom of your fraction is the size of just the larger or the smaller mask. Errors on the other side "
-    "are then free, but both kinds of error must cost.",
-    "2.1",
-)
-BRACKETS = Mistake(
-    "missing-brackets",
-    "Only part of your denominator ends up below the line. Python divides from left to right, and before it "
-    "adds or subtracts.",
-    "2.4",
-)
-OVERLAP_ADDED = Mistake(
-    "overlap-added",
-    "You add the overlap to the two sizes, which already hold each shared pixel twice. Even a perfect "
-    "prediction cannot reach 1.",
-    "2.2",
-)
-ERRORS_MISWEIGHED = Mistake(
-    "errors-misweighed",
-    "In the bottom of your fraction, FP and FN do not each count once: one is doubled, halved, or taken away.",
-    "2.2",
-)
-SIZES_MULTIPLIED = Mistake(
-    "sizes-multiplied",
-    "The two sizes are multiplied somewhere in your formula. Both scores only ever add them.",
-    "2.2",
-)
-PRECISION_AND_RECALL = Mistake(
-    "precision-and-recall-averaged",
-    "That is the plain average of precision and recall. One safe pixel makes precision 1, and so earns over 1/2.",
-    "2.3",
-)
-BACKGROUND_SCORED = Mistake(
-    "background-scored",
-    "You score the background, alone or averaged with the foreground. Background is plentiful and easy, "
-    "and an overlap score leaves it out.",
-    "2.1",
-)
-ALWAYS_ONE = Mistake(
-    "always-one",
-    "Every pair gets 1, so the top and the bottom count the same thing. `len` and `size` count the False pixels "
-    "too, and on bools `+` and `|` both give the union.",
-    "2.4",
-)
-NOT_A_RATIO = Mistake("count-for-score", "You return a number of pixels. A score divides it by a size.", "2.1")
-DOUBLED_TWICE = Mistake(
-    "factor-2-twice",
-    "You double the overlap and also divide by the masks' average size. Either makes Dice; both give a perfect "
-    "prediction 2.",
-    "2.3",
-)
-ONE_ERROR_KIND = Mistake(
-    "one-error-kind",
-    "The bottom of your fraction holds only one kind of error, FP or FN, so the other kind costs nothing.",
-    "2.3",
-)
-TP_ONCE_BELOW = Mistake(
-    "overlap-subtracted",
-    "The bottom of your fraction holds only the pixels on which the masks differ. Dice has the shared pixels there too.",
-    "2.3",
-)
 
 CONSTANTS = (1, 0.5, 0.1, *(10.0**-k for k in range(2, 13)), 2.0**-23)
 
@@ -197,8 +60,9 @@ def dice(i: Any, a: Any, b: Any, n: Any) -> Any:
 
 def areas(pred: np.ndarray, target: np.ndarray, axis: Any = None) -> tuple[Any, Any, Any, Any]:
     """(i, a, b, n), summed along `axis`."""
-    i, a, b = (np.count_nonzero(x, axis=axis) + np.int64(0) for x in (np.logical_and(pred, target), target, pred))
-    return i, a, b, pred.size // np.size(i)
+    pred, target = pred.astype(bool), np.asarray(target, bool)
+    i, a, b = (np.add.reduce(x, axis, np.int64) for x in (pred & target, target, pred))
+    return i, a, b, pred.size // i.size
 
 
 def _smoothed(top: Formula, bottom: Formula) -> list[Formula]:
@@ -237,22 +101,6 @@ def _common(score: Formula) -> dict[Mistake, list[Formula]]:
     }
 
 
-WRONG_IOU: dict[Mistake, list[Formula]] = _common(iou) | {
-    UNION_DOUBLE: [lambda i, a, b, n: i / (a + b)],
-    DICE_FOR_IOU: [dice],
-    OVERLAP_SUBTRACTED_TWICE: [lambda i, a, b, n: i / (a + b - 2 * i)],
-    SMOOTHING: _smoothed(lambda i, a, b, n: i, lambda i, a, b, n: a + b - i),
-}
-WRONG_DICE: dict[Mistake, list[Formula]] = _common(dice) | {
-    MISSING_TWO: [lambda i, a, b, n: i / (a + b)],
-    IOU_FOR_DICE: [iou],
-    SMOOTHING: [
-        *_smoothed(lambda i, a, b, n: 2 * i, lambda i, a, b, n: a + b),
-        *(lambda i, a, b, n, c=c: 2 * (i + c) / (a + b + c) for c in CONSTANTS),  # type: ignore[list-item, misc]
-    ],
-}
-
-
 def _slips(top: Formula, bottom: Formula) -> dict[Mistake, list[Formula]]:
     """The right fraction is top / bottom, and one of the two is spoiled."""
 
@@ -280,7 +128,7 @@ def _slips(top: Formula, bottom: Formula) -> dict[Mistake, list[Formula]]:
         SIZES_FOR_PIXELS: [
             *throughout(*totals),
             lambda i, a, b, n: (a & b) / (a | b),
-            lambda i, a, b, n: np.where(a, b, a) / np.where(a, a, b),  # `and` and `or` on two totals
+            lambda i, a, b, n: np.divide(np.where(a, b, a), np.where(a, a, b)),  # `and` and `or` on two totals
         ],
         ONE_MASK_BELOW: [lambda i, a, b, n: i / np.maximum(a, b), lambda i, a, b, n: i / np.minimum(a, b)],
         OVERLAP_ADDED: below(lambda i, a, b, n: a + b + i, lambda i, a, b, n: a + b + 2 * i),
@@ -305,35 +153,64 @@ def _over(top: Formula, bottom: Formula, *x: Any) -> Any:
     return top(*x) / bottom(*x)
 
 
-MORE_IOU = _slips(lambda i, a, b, n: i, lambda i, a, b, n: a + b - i) | {
-    BRACKETS: [
-        lambda i, a, b, n: i / a + b - i,
-        lambda i, a, b, n: i / b + a - i,
-        lambda i, a, b, n: i / (a + b) - i,
-        lambda i, a, b, n: i / i + a + b - 2 * i,
-    ],
-}
-MORE_DICE = _slips(lambda i, a, b, n: 2 * i, lambda i, a, b, n: a + b) | {
-    BRACKETS: [
-        lambda i, a, b, n: 2 * i / a + b,
-        lambda i, a, b, n: 2 * i / b + a,
-        lambda i, a, b, n: i / (a + b) / 2,
-        lambda i, a, b, n: i / (a + b / 2),
-        lambda i, a, b, n: i / (b + a / 2),
-        lambda i, a, b, n: i * i + a + b - 2 * i,
-        lambda i, a, b, n: i / i + a + b - 2 * i,
-    ],
-    DOUBLED_TWICE: [lambda i, a, b, n: 4 * i / (a + b)],
-    ONE_ERROR_KIND: [
-        lambda i, a, b, n: 2 * i / (i + a),
-        lambda i, a, b, n: 2 * i / (i + b),
-        lambda i, a, b, n: 2 * i / a,
-        lambda i, a, b, n: 2 * i / b,
-    ],
-    TP_ONCE_BELOW: [lambda i, a, b, n: 2 * i / (a + b - 2 * i)],
-    WHOLE_IMAGE: [lambda i, a, b, n: 2 * i / n],
-}
-MORE_DICE[WRONG_TOP].append(lambda i, a, b, n: 2 * (a + b - i) / (a + b))
+def merged(*catalogues: dict[Mistake, list[Any]]) -> dict[Mistake, list[Any]]:
+    """One catalogue with the variants of all."""
+    mistakes = dict.fromkeys(mistake for catalogue in catalogues for mistake in catalogue)
+    return {mistake: [v for catalogue in catalogues for v in catalogue.get(mistake, [])] for mistake in mistakes}
+
+
+def _wrong(
+    score: Formula, top: Formula, bottom: Formula, own: dict[Mistake, list[Formula]]
+) -> dict[Mistake, list[Formula]]:
+    """All that goes wrong with `score`, which is top / bottom."""
+    return merged(_common(score), _slips(top, bottom), {SMOOTHING: _smoothed(top, bottom)}, own)
+
+
+WRONG_IOU = _wrong(
+    iou,
+    lambda i, a, b, n: i,
+    lambda i, a, b, n: a + b - i,
+    {
+        UNION_DOUBLE: [lambda i, a, b, n: i / (a + b)],
+        DICE_FOR_IOU: [dice],
+        OVERLAP_SUBTRACTED_TWICE: [lambda i, a, b, n: i / (a + b - 2 * i)],
+        BRACKETS: [
+            lambda i, a, b, n: i / a + b - i,
+            lambda i, a, b, n: i / b + a - i,
+            lambda i, a, b, n: i / (a + b) - i,
+            lambda i, a, b, n: i / i + a + b - 2 * i,
+        ],
+    },
+)
+WRONG_DICE = _wrong(
+    dice,
+    lambda i, a, b, n: 2 * i,
+    lambda i, a, b, n: a + b,
+    {
+        MISSING_TWO: [lambda i, a, b, n: i / (a + b)],
+        IOU_FOR_DICE: [iou],
+        SMOOTHING: [partial(lambda c, i, a, b, n: 2 * (i + c) / (a + b + c), c) for c in CONSTANTS],
+        WRONG_TOP: [lambda i, a, b, n: 2 * (a + b - i) / (a + b)],
+        BRACKETS: [
+            lambda i, a, b, n: 2 * i / a + b,
+            lambda i, a, b, n: 2 * i / b + a,
+            lambda i, a, b, n: i / (a + b) / 2,
+            lambda i, a, b, n: i / (a + b / 2),
+            lambda i, a, b, n: i / (b + a / 2),
+            lambda i, a, b, n: i * i + a + b - 2 * i,
+            lambda i, a, b, n: i / i + a + b - 2 * i,
+        ],
+        DOUBLED_TWICE: [lambda i, a, b, n: 4 * i / (a + b)],
+        ONE_ERROR_KIND: [
+            lambda i, a, b, n: 2 * i / (i + a),
+            lambda i, a, b, n: 2 * i / (i + b),
+            lambda i, a, b, n: 2 * i / a,
+            lambda i, a, b, n: 2 * i / b,
+        ],
+        TP_ONCE_BELOW: [lambda i, a, b, n: 2 * i / (a + b - 2 * i)],
+        WHOLE_IMAGE: [lambda i, a, b, n: 2 * i / n],
+    },
+)
 
 
 def wrong_forms(score: Callable[..., Any]) -> dict[Mistake, list[Callable[..., Any]]]:
@@ -342,9 +219,3 @@ def wrong_forms(score: Callable[..., Any]) -> dict[Mistake, list[Callable[..., A
         ROUNDED: [lambda *args, digits=digits: np.round(score(*args), digits) for digits in range(6)],
         PERCENT: [lambda *args: 100 * score(*args)],
     }
-
-
-def merged(*catalogues: dict[Mistake, list[Any]]) -> dict[Mistake, list[Any]]:
-    """One catalogue with the variants of all."""
-    mistakes = dict.fromkeys(mistake for catalogue in catalogues for mistake in catalogue)
-    return {mistake: [v for catalogue in catalogues for v in catalogue.get(mistake, [])] for mistake in mistakes}

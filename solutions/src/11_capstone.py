@@ -50,19 +50,21 @@ for team in teams:
 # Suppose that a team averaged over frames and counted empty pairs as 0. Then each of the 82 clean frames would
 # score 0, alarm or no alarm, and the mean could not exceed 0.18. Every number in both tables is higher, so that rule is out.
 #
-# As in chapter 5, a leaderboard ranks the models by IoU under the rule that you pick, and shows where the weight goes.
+# Here is chapter 5's leaderboard again, with a thin bar for each frame: as tall as its score and as wide as its weight.
 #
-# 1. Under which rules does Owl lead, and under which does Hawk?
-# 2. Which frames carry most weight when Owl leads by most? Which carry none when Hawk does?
-# 3. Can you find both teams' tables here?
+# 1. Keep the metric at IoU. Under which rules does Owl lead, and under which does Hawk?
+# 2. Switch from counting empty pairs as 1 to skipping them. Which bars vanish, and who loses more?
+# 3. Now drop the empty targets. What becomes of the gaps in Hawk's box, and what were they?
+# 4. Does changing the metric ever change the leader? Does it change the numbers?
 
 # %%
 ch11.leaderboard()
 
 # %% [markdown] tags=["solution"]
 # **What you should see.** (1) Owl leads when empty pairs count 1 or are skipped. Hawk leads when they count 0, when empty targets
-# are dropped, and narrowly in the global score. (2) Owl's big lead rests on its empty pairs, and Hawk's on giving the clean frames no
-# weight. (3) Only Owl's. No rule here gives Hawk's numbers, so something else must differ.
+# are dropped, and narrowly in the global score. (2) The full-height bars of the clean frames left blank. Owl has far more of
+# them, so most of its lead goes too. (3) They vanish. They were false alarms, which score 0 and now carry no weight.
+# (4) The leader stays the same here, but every number is higher as Dice. So a heading is worth checking too.
 
 # %% [markdown] exercise="recover-protocols"
 # Find the protocol behind each table. Give it as three strings, `(metric, over, empty)`, as `aggregate` takes them.

@@ -94,6 +94,28 @@ def overwrites(p, t):
     return fmean(ious(p, t))
 
 
+def agreement(p, t, axis=(1, 2, 3)):
+    union = (p | t).sum(axis)
+    return np.where(union, (p == t).sum(axis) / union, 1).mean()
+
+
+def never_reset(p, t):
+    both, either, found = 0, 0, []
+    for i, u, _, _ in each(p, t):
+        both, either = both + i, either + u
+        found.append(both / either if either else 1)
+    return fmean(found)
+
+
+def returns_early(p, t):
+    found = []
+    for i, u, _, _ in each(p, t):
+        if u == 0:
+            return 1.0
+        found.append(i / u)
+    return fmean(found)
+
+
 # Slips in the formula for one pair, from (overlap, union, target, prediction).
 SLIPS = [
     ("recall", lambda i, u, a, b: i / a),
@@ -113,6 +135,17 @@ SLIPS = [
     ("smoothing-constant", lambda i, u, a, b: i / (u + 1e-7)),
     ("smoothing-constant", lambda i, u, a, b: (i + 1e-6) / (u + 1e-6)),
     ("smoothing-constant", lambda i, u, a, b: (i + 1) / (u + 1)),
+    ("always-one", lambda i, u, a, b: u / u),
+    ("wrong-numerator", lambda i, u, a, b: b / u),
+    ("sizes-only", lambda i, u, a, b: min(a, b) / max(a, b)),
+    ("one-mask-in-denominator", lambda i, u, a, b: i / max(a, b)),
+    ("overlap-added", lambda i, u, a, b: i / (a + b + i)),
+    ("errors-misweighed", lambda i, u, a, b: i / (i + 2 * (u - i))),
+    ("sizes-multiplied", lambda i, u, a, b: i / (a * b) if a * b else 0),
+    ("precision-and-recall-averaged", lambda i, u, a, b: (i / a + i / b) / 2 if i else 0),
+    ("count-for-score", lambda i, u, a, b: i),
+    ("missing-brackets", lambda i, u, a, b: i / (a + b) - i),
+    ("any-for-count", lambda i, u, a, b: float(i > 0)),
     (None, lambda i, u, a, b: (i / u) ** 2),
 ]
 
@@ -135,7 +168,15 @@ WRONG_MEANS = [
     ("smoothing-constant", lambda p, t: fmean(i / (u + 1e-8) for i, u, _, _ in each(p, t))),
     ("uint8-overflow", python_sum),
     ("uint8-as-bool", with_minus),
-    ("uint8-as-bool", with_tilde),
+    ("overlap-added", with_tilde),
+    ("agreement-for-overlap", agreement),
+    ("background-scored", lambda p, t: fmean(ious(1 - p, 1 - t))),
+    ("totals-not-reset", never_reset),
+    ("image-and-stack-mixed", lambda p, t: ((p & t).sum((2, 3)) / (p | t).sum()).mean()),
+    ("images-mispaired", lambda p, t: fmean(ious(p, [t[0]] * len(p)))),
+    ("images-mispaired", lambda p, t: fmean(ious([x], [y])[0] for x in p for y in t)),
+    ("empty-pair-decides-all", returns_early),
+    ("equal-scores-merged", lambda p, t: fmean(set(ious(p, t)))),
     *(("wrong-axes", along(axis)) for axis in (-1, 0, (0, 1), (1, 2), (0, 1, 2))),
     ("squeezed", lambda p, t: along((1, 2))(p.squeeze(), t.squeeze())),
     ("one-image-only", lambda p, t: ious(p, t)[0]),
@@ -212,7 +253,19 @@ for mistake, answer in [
     ("one-image-only", lambda p, t: pooled(p[-1:], t[-1:])),
     ("image-left-out", lambda p, t: pooled(p[1:], t[1:])),
     ("sum-not-divided", lambda p, t: sum(ious(p, t))),
-    ("wrong-divisor", lambda p, t: pooled(p, t) / len(p)),
+    ("divided-by-image-count", lambda p, t: pooled(p, t) / len(p)),
+    ("agreement-for-overlap", lambda p, t: agreement(p, t, None)),
+    ("background-scored", lambda p, t: pooled(1 - p, 1 - t)),
+    ("best-or-worst", lambda p, t: min(ious(p, t))),
+    ("image-and-stack-mixed", lambda p, t: (p[-1] & t[-1]).sum() / (p | t).sum()),
+    (
+        "totals-not-reset",
+        lambda p, t: (
+            sizes(p, t)[0] / sum(a + b - sizes(p[: k + 1], t[: k + 1])[0] for k, (_, _, a, b) in enumerate(each(p, t)))
+        ),
+    ),
+    ("images-mispaired", lambda p, t: (p & t[:, 0]).sum() / (p | t[:, 0]).sum()),
+    ("empty-pair-decides-all", lambda p, t: pooled(p, t) if all(x[1] for x in each(p, t)) else 1),
     ("median", lambda p, t: np.median(ious(p, t))),
     ("wrong-weights", lambda p, t: np.average(ious(p, t), weights=t.sum((1, 2, 3)))),
     ("mean-converted", converted),

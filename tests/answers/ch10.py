@@ -76,6 +76,12 @@ wrong("F3", "class-0-dropped", from_table(lambda j: (j.mean(0)[1:], j[:, 1:].mea
 wrong("F3", "class-0-dropped", from_table(lambda j: (j.mean(0), j[:, 1:].mean())))
 wrong("F3", "class-0-dropped", lambda p, t: unguarded(p[:, 1:], t[:, 1:]))
 wrong("F3", "one-class-only", from_table(lambda j: (j[:, :1].mean(0), j[:, 0].mean())))
+wrong("F3", "class-left-out", from_table(lambda j: (j.mean(0)[:-1], j[:, :-1].mean())))
+wrong("F3", "classes-weighted", lambda p, t: (m := unguarded(p, t)[0], np.average(m, weights=t.sum((0, 2, 3)))))
+wrong("F3", "classes-mispaired", lambda p, t: unguarded(p, t[:, [0] * t.shape[1]]))
+wrong(
+    "F3", "totals-not-reset", from_table(lambda j: (m := [j[:, : c + 1].mean() for c in range(j.shape[1])], np.mean(m)))
+)
 wrong("F3", "return-order", from_table(lambda j: (j.mean(), j.mean(0))))
 wrong("F3", "half-returned", from_table(lambda j: j.mean(0)))
 wrong("F3", "not-averaged", from_table(lambda j: (j, j.mean())))
@@ -119,8 +125,12 @@ wrong("F4", "cast-to-bool", cut(lambda p: 1 / (1 + np.exp(-p)) > 0.5))
 wrong("F4", "cast-to-int", cut(lambda p: p.astype(np.uint8)))
 wrong("F4", "threshold-not-strict", cut(lambda p: p >= 0.5))
 wrong("F4", "threshold-not-strict", cut(lambda p: (p + 0.5).astype(int)))
-for threshold in (0.05, 0.3, 0.45, 0.51, 0.6, 0.7, 0.9, 127):
+for threshold in (0.05, 0.3, 0.45, 0.51, 0.6, 0.7, 0.9):
     wrong("F4", "other-threshold", cut(lambda p, threshold=threshold: p > threshold))
+wrong("F4", "all-background", cut(lambda p: p > 127))
+wrong("F4", "all-background", cut(lambda p: p.argmax(1, keepdims=True)))
+wrong("F4", "threshold-from-data", cut(lambda p: p > p.mean()))
+wrong("F4", "both-metrics-returned", lambda p, t: binary_mask_metrics(p > 0.5, t))
 wrong("F4", "threshold-reversed", cut(lambda p: p < 0.5))
 wrong("F4", "all-foreground", cut(lambda p: 1 / (1 + np.exp(-p)) >= 0.5))
 wrong("F4", "iou-and-dice-averaged", lambda p, t: np.mean(binary_mask_metrics(p > 0.5, t)))
@@ -149,6 +159,24 @@ def one_draw_for_all(values, scenes, strata, replicates, rng):
     return [looped()(values, scenes, strata, 1, np.random.default_rng(4))[0]] * replicates
 
 
+def seeded_in_the_loop(values, scenes, strata, replicates, rng):
+    return [looped()(values, scenes, strata, 1, np.random.default_rng(42))[0] for _ in range(replicates)]
+
+
+def from_draws(finish):
+    """`finish` gets, for each replicate, a list of scores for each stratum."""
+
+    def means(values, scenes, strata, replicates, rng):
+        pools = [[values[scenes == s].mean() for s in np.unique(scenes[strata == c])] for c in np.unique(strata)]
+        return finish([[rng.choice(pool, len(pool)) for pool in pools] for _ in range(replicates)])
+
+    return means
+
+
+def from_rows(finish):
+    return from_draws(lambda draws: finish(np.array([np.concatenate(groups) for groups in draws])))
+
+
 def drawing_strata(values, scenes, strata, replicates, rng):
     means = [values[strata == c].mean() for c in np.unique(strata)]
     return rng.choice(means, (replicates, len(means))).mean(1)
@@ -171,10 +199,22 @@ wrong("F5", "one-view-only", looped(score=lambda views: views[0]))
 wrong("F5", "repeats-lost", looped(lambda rng, ids: set(rng.choice(ids, len(ids)))))
 wrong("F5", "wrong-draw-count", looped(lambda rng, ids: rng.choice(ids, 10)))
 wrong("F5", "order-assumed", lambda v, s, c, n, rng: multinomial(v, np.arange(len(v)) // 2, c[::2].repeat(2), n, rng))
+wrong("F5", "same-draw-every-time", seeded_in_the_loop)
+wrong("F5", "same-draw-every-time", from_rows(lambda rows: [rows[0].mean()] * len(rows)))
+wrong("F5", "draws-pile-up", from_rows(lambda rows: [rows[: k + 1].mean() for k in range(len(rows))]))
+wrong("F5", "replicate-total-misdivided", from_rows(lambda rows: rows.sum(1)))
+wrong("F5", "one-stratum-only", looped(join=lambda groups: groups[-1]))
+wrong("F5", "scene-never-drawn", looped(lambda rng, ids: [ids[k] for k in rng.integers(0, len(ids) - 1, len(ids))]))
+wrong("F5", "labels-averaged", lambda v, s, c, n, rng: looped()(s, s, c, n, rng))
+wrong("F5", "strata-not-joined", from_draws(lambda draws: [group.mean() for groups in draws for group in groups]))
+wrong("F5", "not-averaged", from_rows(np.asarray))
+wrong("F5", "wrong-axes", from_rows(lambda rows: rows.mean(0)))
+wrong("F5", "replicates-summarised", from_rows(np.mean))
+wrong("F5", "wrong-replicate-count", lambda v, s, c, n, rng: multinomial(v, s, c, 2000, rng))
 wrong("F5", None, one_draw_for_all)
-wrong("F5", None, looped(score=np.sum))
-wrong("F5", None, looped(join=lambda groups: np.median(np.concatenate(groups))))
-wrong("F5", None, lambda *args: np.quantile(multinomial(*args), [0.025, 0.975]))
+wrong("F5", "twice-the-mean", looped(score=np.sum))
+wrong("F5", "median", looped(join=lambda groups: np.median(np.concatenate(groups))))
+wrong("F5", "replicates-summarised", lambda *args: np.quantile(multinomial(*args), [0.025, 0.975]))
 wrong("F5", None, lambda v, s, c, n, rng: [glyphlab.scene_bootstrap(v, s, c).estimate] * n)
 
 right("F5-result", 0.6626, 0.59, 0.733, 0)

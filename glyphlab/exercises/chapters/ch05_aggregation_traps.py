@@ -9,8 +9,8 @@ from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
 from ...metrics import binary_mask_metrics, dice_iou_multi, global_binary_metrics, summarize
 from .. import averaging
-from ..averaging import StackExercise
 from ..feedback import Mistake
+from ..functions import FunctionExercise
 from ..values import THREE_DECIMALS, ValueExercise, expect, masks, numbers, require
 
 WINNERS_SWAPPED = Mistake(
@@ -99,7 +99,7 @@ def _batches(twos: Any, threes: Any, shuffled: Any) -> None:
 
 
 EXERCISES = [
-    StackExercise(
+    FunctionExercise(
         id="mean-iou",
         title="the per-image mean",
         points=3,
@@ -114,9 +114,10 @@ EXERCISES = [
         reference=_mean_iou,
         probes=averaging.stacks,
         mistakes=averaging.wrong_single_means(),
+        ordinary=averaging.ORDINARY,
         forbids=(binary_mask_metrics, summarize, aggregate, dice_iou_multi),
     ),
-    StackExercise(
+    FunctionExercise(
         id="global-iou",
         title="the global score",
         points=2,
@@ -129,6 +130,7 @@ EXERCISES = [
         reference=_global_iou,
         probes=averaging.stacks_to_pool,
         mistakes=averaging.wrong_globals(),
+        ordinary=averaging.ORDINARY,
         forbids=(global_binary_metrics, summarize, aggregate, Counts.iou),
     ),
     ValueExercise(

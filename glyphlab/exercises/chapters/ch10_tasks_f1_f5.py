@@ -13,7 +13,7 @@ from ...counts import count_pixels
 from ...masks import binarize
 from ...metrics import binary_mask_metrics, dice_iou_multi, global_binary_metrics
 from .. import averaging, formulas
-from ..averaging import ALARM, EMPTY, HIT, IMAGE, MISS, Catalogue, StackExercise, scores
+from ..averaging import ALARM, EMPTY, HIT, IMAGE, MISS, Catalogue, scores
 from ..counterexample import Probe, draw_stack
 from ..exercise import WrittenExercise
 from ..feedback import Mistake
@@ -101,6 +101,19 @@ BACKGROUND_DROPPED = Mistake(
     "7.3",
 )
 ONE_CLASS = Mistake("one-class-only", "Only the first or the last class reaches your result.", "7.1")
+CLASS_LEFT_OUT = Mistake(
+    "class-left-out",
+    "Some class never reaches your result: the last one, or one that is absent or scores 0. This task scores them all.",
+    "7.3",
+)
+CLASSES_WEIGHTED = Mistake(
+    "classes-weighted",
+    "Your mean weighs the classes by their size, so a large class drowns a small one. Here each has the same say.",
+    "7.2",
+)
+CLASSES_MISPAIRED = Mistake(
+    "classes-mispaired", "You compare every class with class 0 of the other stack, and not with its own mask.", "7.1"
+)
 RETURN_ORDER = Mistake("return-order", "Both values are right, but they come back in the wrong order.", "10.3")
 HALF_RETURNED = Mistake("half-returned", "That is right, but it is only one of the two values asked for.", "10.3")
 IOU_AND_DICE = Mistake(
@@ -150,6 +163,16 @@ def _wrong_class_means() -> Catalogue:
     def first_axis(each: np.ndarray) -> tuple[Any, Any]:
         return both(each.mean(axis=0))
 
+    def weighted(weight: Function) -> Function:
+        def mean(pred: np.ndarray, target: np.ndarray) -> Any:
+            weights = weight(pred, target)
+            return scores(pred, target).mean(axis=0) @ weights / weights.sum()
+
+        return with_mean(mean)
+
+    def class_0(stack: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(stack[:, :1], stack.shape)
+
     whole_images = (1, 2, 3)
     of_classes: Catalogue = {
         formulas.ROUNDED: [variant for digits in range(1, 6) for variant in rounded(digits)],
@@ -198,9 +221,35 @@ def _wrong_class_means() -> Catalogue:
             of_means(lambda means: (means, means[0])),
             of_means(lambda means: (means, means[-1])),
         ],
+        CLASS_LEFT_OUT: [
+            of_means(lambda means: both(means[:-1])),
+            of_means(lambda means: both(np.r_[means[:-1], 0])),
+            of_means(lambda means: (means, means[:-1].mean())),
+            of_means(lambda means: (means, means[means > 0].mean())),
+            weighted(lambda pred, target: target.any(averaging.POOLED)),
+            weighted(lambda pred, target: (pred | target).any(averaging.POOLED)),
+        ],
+        CLASSES_WEIGHTED: [
+            weighted(lambda pred, target: target.sum(averaging.POOLED)),
+            weighted(lambda pred, target: (pred | target).sum(averaging.POOLED)),
+        ],
+        CLASSES_MISPAIRED: [
+            lambda pred, target: first_axis(scores(pred, class_0(target))),
+            lambda pred, target: first_axis(scores(class_0(pred), target)),
+        ],
+        averaging.NOT_RESET: [
+            of_means(lambda means: both(means.cumsum())),
+            of_means(lambda means: both(means.cumsum() / np.arange(1, len(means) + 1))),
+        ],
+        averaging.EXTREME: [of_means(lambda means: (means, means.max())), of_means(lambda means: (means, means.min()))],
         RETURN_ORDER: [of_means(lambda means: both(means)[::-1])],
         HALF_RETURNED: [of_means(np.asarray), of_means(np.mean)],
-        IOU_AND_DICE: [iou_and_dice(axis, step) for axis in (0, None) for step in (1, -1)],
+        IOU_AND_DICE: [
+            *(iou_and_dice(axis, step) for axis in (0, None) for step in (1, -1)),
+            with_mean(lambda pred, target: scores(pred, target, formulas.dice).mean()),
+            lambda pred, target: (scores(pred, target, formulas.dice).mean(axis=0), scores(pred, target).mean()),
+            binary_mask_metrics,
+        ],
     }
     return merged(averaging.followed_by(both, averaging.wrong_means()), of_classes)
 
@@ -244,6 +293,21 @@ ALL_FOREGROUND = Mistake(
     "Every pixel becomes foreground, even at probability 0. `>= 0` does that, and so does a second sigmoid, "
     "which lifts all probabilities to 0.5 or more.",
     "6.2",
+)
+ALL_BACKGROUND = Mistake(
+    "all-background",
+    "No pixel becomes foreground, even at probability 1. A threshold of 1 or more does that, and so does "
+    "`argmax` along an axis of length 1.",
+    "6.2",
+)
+MOVING_THRESHOLD = Mistake(
+    "threshold-from-data",
+    "Your threshold depends on the probabilities themselves, such as their mean or their largest value. "
+    "The task fixes it in advance.",
+    "6.2",
+)
+BOTH_METRICS = Mistake(
+    "both-metrics-returned", "You return Dice as well as IoU. `binary_mask_metrics` gives both.", "10.4"
 )
 METRICS_MIXED = Mistake(
     "iou-and-dice-averaged",
@@ -310,12 +374,23 @@ def _wrong_fixes() -> Catalogue:
             lambda pred, target: (pred * target).sum() / (pred + target - pred * target).sum(),
             soft(hard, raw),
             soft(raw, hard),
+            lambda pred, target: ((hard(pred) * target).sum(IMAGE) / np.maximum(pred, target).sum(IMAGE)).mean(),
             *(soft(kept, kept) for kept in (faint_removed, sure_raised, sigmoid)),
         ],
         CAST_TO_BOOL: [after(above(0))],
         CAST_TO_INT: [after(np.floor)],
         NOT_STRICT: [after(lambda pred: pred >= 0.5)],
-        OTHER_THRESHOLD: [after(above(level)) for level in (*LOW[1:-2], *HIGH[:-2], 1)],
+        OTHER_THRESHOLD: [after(above(level)) for level in (*LOW[1:-2], *HIGH[:-2])],
+        ALL_BACKGROUND: [after(np.zeros_like)],
+        MOVING_THRESHOLD: [
+            after(lambda pred: pred > pred.mean()),
+            after(lambda pred: pred > np.median(pred)),
+            after(lambda pred: pred > pred.max() / 2),
+        ],
+        BOTH_METRICS: [
+            after(hard, binary_mask_metrics),
+            after(hard, lambda *pair: [each.mean() for each in binary_mask_metrics(*pair)]),
+        ],
         THRESHOLD_REVERSED: [after(lambda pred: pred < 0.5), after(lambda pred: pred <= 0.5)],
         ALL_FOREGROUND: [after(np.ones_like)],
         METRICS_MIXED: [after(hard, lambda *pair: np.mean(binary_mask_metrics(*pair)))],
@@ -380,9 +455,66 @@ ORDER_ASSUMED = Mistake(
     "You take neighbouring images to be the views of one scene. Only `scenes` says which belong together.",
     "9.1",
 )
+SAME_DRAW = Mistake(
+    "same-draw-every-time",
+    "Every replicate holds the same scenes. Drawing once before the loop does that, and so does making a new "
+    "generator with the same seed inside it.",
+    "9.2",
+)
+DRAWS_PILE_UP = Mistake(
+    "draws-pile-up",
+    "Each replicate still holds the scenes of all the earlier ones, so your means settle down when they should vary.",
+    "9.2",
+)
+VIEWS_SUMMED = Mistake(
+    "twice-the-mean",
+    "Your means are twice too large: both views of each scene are added up, but you divide by the number of scenes.",
+    "9.2",
+)
+NOT_THE_MEAN = Mistake(
+    "replicate-total-misdivided",
+    "You add up the scores drawn, but do not divide by how many there are. A replicate's value is their mean.",
+    "9.2",
+)
+REPLICATE_MEDIAN = Mistake("median", "You take the median of each replicate, and the task asks for its mean.", "9.2")
+ONE_STRATUM = Mistake(
+    "one-stratum-only",
+    "Only the first or the last stratum reaches a replicate, as when a list is overwritten each time round a loop.",
+    "9.3",
+)
+NEVER_DRAWN = Mistake(
+    "scene-never-drawn",
+    "The first or the last scene of each stratum is never drawn. Positions start at 0, and `rng.integers` "
+    "already leaves out its upper end.",
+    "9.2",
+)
+LABELS_AVERAGED = Mistake(
+    "labels-averaged", "You average the labels of the scenes drawn. A label names a scene, and is not its score.", "9.2"
+)
+STRATA_APART = Mistake(
+    "strata-not-joined",
+    "You return a mean for each stratum of each replicate. A replicate imitates a whole test set, with all its strata.",
+    "9.3",
+)
+DRAWS_RETURNED = Mistake(
+    "not-averaged",
+    "You return a table with an entry for every scene drawn, and not one mean for each replicate.",
+    "9.2",
+)
+WRONG_MEAN_AXIS = Mistake(
+    "wrong-axes", "You average across the replicates, which leaves one value for each scene drawn.", "9.2"
+)
+SUMMARISED = Mistake(
+    "replicates-summarised",
+    "You return one number or an interval. That step comes later, and needs the means of all the replicates.",
+    "10.5",
+)
+REPLICATE_COUNT = Mistake(
+    "wrong-replicate-count", "The number of means that you return is not the `replicates` asked for.", "10.5"
+)
 
 # Each of the two tests in `_alike` wrongly parts two samples of one distribution with a chance below
-# 2e-8 on these probes. Over all seven, a right answer fails less than once in a million checks.
+# 2e-8 on these probes. Over all eight, a right answer fails less than once in a million checks.
 CHANCE = 1e-8
 COMMON = 30
 INTERVAL_TOLERANCE = 0.012  # over five standard errors of either quantile at 2,000 replicates
@@ -431,6 +563,8 @@ def _test_sets(rng: np.random.Generator) -> Iterator[Probe]:
     yield probe(200, [(0.1, 0.1), (0.3, 0.3)], [(0.6, 0.6), (0.8, 0.8)])
     uneven = [(0.1, 0.3), (0.15, 0.25)], [(0.4, 0.6), (0.3, 0.7), (0.5, 0.5)], [(0.8, 1), (0.85, 0.95)] * 2
     yield probe(40, *uneven, shuffled=True)
+    # Here no draw has the plain mean by luck, which parts one draw repeated from no draw at all.
+    yield probe(5, *np.sqrt(np.arange(1, 25) / 25).reshape(2, 6, 2))
     # The test split's layout: ten scenes a stratum, with the strata taking turns.
     levels = np.repeat(np.tile(rng.permutation([0.3, 0.5, 0.7]), 10), 2)
     apart = np.outer(rng.uniform(0.05, 0.25, 30), [1, -1]).ravel()
@@ -453,8 +587,12 @@ def _tallies(*samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _alike(got: Any, expected: Any) -> bool:
     """Whether two lists of replicate means could come from one distribution."""
+    if isinstance(got, list) and isinstance(expected, list) and len(got) != len(expected):
+        return False
     first, second = _sample(got), _sample(expected)
-    if first is None or second is None or len(first) != len(second):
+    if second is None:  # only a known mistake returns no sample, and it is known by its shape
+        return kind(got) == kind(expected)
+    if first is None:
         return False
     n, (values, counts) = len(first), _tallies(first, second)
     if (counts == n).any():
@@ -499,6 +637,35 @@ def _wrong_bootstraps() -> Catalogue:
     def whole_strata(values: np.ndarray, scenes: np.ndarray, strata: np.ndarray, *rest: Any) -> np.ndarray:
         return _drawn(np.array([table.mean() for table in _by_stratum(values, scenes, strata)]), *rest).mean(axis=1)
 
+    def in_turn(values: np.ndarray, scenes: np.ndarray, strata: np.ndarray, replicates: int, rng: Any) -> np.ndarray:
+        """The (replicates, scenes) scores that a loop over replicates and then strata draws from `rng`."""
+        pools = [table.mean(axis=1) for table in _by_stratum(values, scenes, strata)]
+        sizes = np.array([len(pool) for pool in pools])
+        picks = rng.integers(sizes.repeat(sizes), size=(replicates, sizes.sum()))
+        return np.concatenate(pools)[(sizes.cumsum() - sizes).repeat(sizes) + picks]
+
+    def of_draws(finish: Function) -> Function:
+        return lambda *probe: finish(in_turn(*probe))
+
+    def of_strata(finish: Function) -> Function:
+        def means(values: np.ndarray, scenes: np.ndarray, strata: np.ndarray, *rest: Any) -> Any:
+            return finish(
+                np.array([_drawn(table, *rest).mean(axis=1) for table in _by_stratum(values, scenes, strata)])
+            )
+
+        return means
+
+    def reseeded(seed: int) -> Function:
+        return lambda values, scenes, strata, n, rng: np.full(
+            n, in_turn(values, scenes, strata, 1, np.random.default_rng(seed)).mean()
+        )
+
+    def counted(count: Function) -> Function:
+        return lambda *probe: _bootstrap(_drawn, *probe[:3], count(probe[3]), probe[4])
+
+    def all_from_each(*probe: Any) -> np.ndarray:
+        return sized(lambda n: len(probe[0]) // 2)(*probe)
+
     images = each_stratum(lambda table, *rest: _drawn(table.ravel(), *rest))
     return {
         IMAGES_RESAMPLED: [images, unstratified(images), each_stratum(partial(views_too, views=2))],
@@ -510,9 +677,42 @@ def _wrong_bootstraps() -> Catalogue:
             each_stratum(lambda table, *rest: _drawn(table[:, 0], *rest)),
             each_stratum(lambda table, *rest: _drawn(table[:, 1], *rest)),
             each_stratum(partial(views_too, views=1)),
+            each_stratum(lambda table, *rest: _drawn(table.max(axis=1), *rest)),
+            each_stratum(lambda table, *rest: _drawn(table.min(axis=1), *rest)),
         ],
         REPEATS_LOST: [each_stratum(once_each)],
-        WRONG_DRAW_COUNT: [sized(lambda n: 10), sized(lambda n: 2 * n), sized(lambda n: n - 1), sized(lambda n: 1)],
+        WRONG_DRAW_COUNT: [
+            sized(lambda n: 10),
+            sized(lambda n: 2 * n),
+            sized(lambda n: n - 1),
+            sized(lambda n: 1),
+            all_from_each,
+        ],
+        SAME_DRAW: [of_draws(lambda drawn: np.full(len(drawn), drawn[0].mean())), *map(reseeded, (0, 1, 42))],
+        DRAWS_PILE_UP: [of_draws(lambda drawn: drawn.mean(axis=1).cumsum() / np.arange(1, len(drawn) + 1))],
+        VIEWS_SUMMED: [of_draws(lambda drawn: 2 * drawn.mean(axis=1))],
+        NOT_THE_MEAN: [
+            of_draws(lambda drawn: drawn.sum(axis=1)),
+            of_draws(lambda drawn: drawn.mean(axis=1) / 2),
+            of_draws(lambda drawn: drawn.sum(axis=1) / len(drawn)),
+            lambda *probe: in_turn(*probe).sum(axis=1) / len(np.unique(probe[2])),
+            of_strata(lambda means: means.sum(axis=0)),
+        ],
+        REPLICATE_MEDIAN: [of_draws(partial(np.median, axis=1))],
+        ONE_STRATUM: [of_strata(lambda means: means[0]), of_strata(lambda means: means[-1])],
+        NEVER_DRAWN: [
+            each_stratum(lambda table, n, rng: _drawn(table[:-1], n, rng, len(table))),
+            each_stratum(lambda table, n, rng: _drawn(table[1:], n, rng, len(table))),
+        ],
+        LABELS_AVERAGED: [lambda values, scenes, *rest: _bootstrap(_drawn, scenes, scenes, *rest)],
+        STRATA_APART: [of_strata(finish) for finish in (np.asarray, np.transpose, np.ravel)],
+        DRAWS_RETURNED: [in_turn, of_draws(np.ravel)],
+        WRONG_MEAN_AXIS: [of_draws(lambda drawn: drawn.mean(axis=0))],
+        SUMMARISED: [of_draws(np.mean), of_draws(lambda drawn: np.quantile(drawn.mean(axis=1), [0.025, 0.975]))],
+        REPLICATE_COUNT: [
+            *map(counted, (lambda n: n - 1, lambda n: n + 1, lambda n: 1000, lambda n: 2000)),
+            of_draws(lambda drawn: drawn[:1].mean(axis=1)),
+        ],
         ORDER_ASSUMED: [lambda values, scenes, *rest: _bootstrap(_drawn, values, np.arange(len(values)) // 2, *rest)],
     }
 
@@ -593,7 +793,7 @@ EXERCISES = [
             "Shows that J = 1 means 2i = a + b, and uses i ≤ a and i ≤ b to reach a = b = i.",
         ),
     ),
-    StackExercise(
+    FunctionExercise(
         id="F3",
         title="F3, several classes",
         points=5,
@@ -607,6 +807,7 @@ EXERCISES = [
         reference=_class_means,
         probes=_class_stacks,
         mistakes=_wrong_class_means(),
+        ordinary=averaging.ORDINARY,
         forbids=(dice_iou_multi,),
         refuses={
             "shapes (2, 3, 4, 4) and (2, 3, 4, 5)": _ones((2, 3, 4, 4), (2, 3, 4, 5)),
@@ -633,7 +834,7 @@ EXERCISES = [
         ),
         verify=_verify_f4_value,
     ),
-    StackExercise(
+    FunctionExercise(
         id="F4",
         title="F4, the repair",
         points=3,
@@ -647,6 +848,7 @@ EXERCISES = [
         reference=_thresholded_mean,
         probes=_probabilities,
         mistakes=_wrong_fixes(),
+        ordinary=averaging.ORDINARY,
         draw=_draw_probabilities,
     ),
     WrittenExercise(

@@ -8,48 +8,30 @@ from functools import cache
 import numpy as np
 
 from ... import data, viz
-from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
+from .ch05 import leaderboard_of
 
 THRESHOLDS = {"Owl": 0.95, "Hawk": 0.5}
-RULES = {
-    "global: all pixels pooled": ("pixels", "skip"),
-    "per-image mean, empty pairs count 1": ("images", "one"),
-    "per-image mean, empty pairs skipped": ("images", "skip"),
-    "per-image mean, empty pairs count 0": ("images", "zero"),
-    "per-image mean, empty targets dropped": ("images", "skip-target"),
-}
+
+
+@cache
+def _entries() -> tuple[data.Dataset, dict[str, np.ndarray]]:
+    line = data.inspection_set()
+    prob = data.trained_model()(line.images)
+    return line, {team: prob > cut for team, cut in THRESHOLDS.items()}
 
 
 @cache
 def contest() -> tuple[data.Dataset, dict[str, Counts]]:
     """The inspection frames, and each team's counts on them."""
-    line = data.inspection_set()
-    prob = data.trained_model()(line.images)
-    return line, {team: count_pixels(prob > cut, line.masks) for team, cut in THRESHOLDS.items()}
+    line, teams = _entries()
+    return line, {team: count_pixels(pred, line.masks) for team, pred in teams.items()}
 
 
 def leaderboard() -> viz.Interactive:
-    """The teams ranked by IoU under each rule, with the weight that each kind of frame carries."""
-    _, teams = contest()
-
-    def standing(team: str, over: str, empty: str) -> viz.Picture:
-        c = teams[team]
-        union, defect = c.tp + c.fp + c.fn, c.tp + c.fn > 0
-        kept = {"skip": union > 0, "skip-target": defect}.get(empty, np.ones_like(defect))
-        weights = union if over == "pixels" else kept
-        kinds = {"defects": defect, "false alarms": ~defect & (union > 0), "empty pairs": union == 0}
-        shares = {f"{these.sum()} {name}": weights[these].sum() / weights.sum() for name, these in kinds.items()}
-        return viz.bars(shares, width=170, colours=viz.SERIES[3:4], form="{:.0%}").titled(f"Weights in {team}'s score")
-
-    def draw(rule: str) -> viz.Picture:
-        over, empty = RULES[rule]
-        scores = {team: aggregate(counts, "iou", over=over, empty=empty).value for team, counts in teams.items()}
-        leader = max(scores, key=lambda team: scores[team])
-        ranking = viz.bars(scores, width=400, colours=viz.SERIES, form="{:.4f}").titled(f"IoU: {leader} leads")
-        return viz.column(ranking, viz.row(*(standing(team, over, empty) for team in teams)), gap=20)
-
-    return viz.Interactive(draw, rule=viz.choice("Rule", list(RULES)))
+    """Chapter 5's leaderboard, with the two teams on it."""
+    line, teams = _entries()
+    return leaderboard_of(teams, line.masks)
 
 
 def claims(tables: Mapping[str, Mapping[str, float]]) -> viz.Picture:

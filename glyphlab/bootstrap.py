@@ -130,11 +130,17 @@ def paired_scene_bootstrap(
 def _resampled_sums(means: np.ndarray, replicates: int, rng: np.random.Generator) -> np.ndarray:
     """For each replicate, the sum of len(means) draws with replacement."""
     n = len(means)
-    batch = max(1, 65_536 // n)  # small enough to stay in the processor's cache
-    sums = np.empty(replicates)
+    batch = min(replicates, 16_000 // n + 1)  # small enough to stay in the processor's cache
+    sums, picks, drawn = np.empty(replicates), np.empty((batch, n), np.int64), np.empty((batch, n))
     for start in range(0, replicates, batch):
-        rows = sums[start : start + batch]
-        np.einsum("ij->i", means.take(rng.integers(n, size=(len(rows), n))), out=rows)
+        # Like rng.integers(n), in half the time: each random word gives two 32-bit fractions of n.
+        words = rng.bit_generator.random_raw(picks.size // 2 + 1).view(np.uint32)
+        picks[:] = words[: picks.size].reshape(batch, n)
+        picks *= n
+        picks >>= 32
+        sums[start : start + batch] = np.einsum("ij->i", means.take(picks, out=drawn, mode="clip"))[
+            : replicates - start
+        ]
     return sums
 
 

@@ -56,7 +56,7 @@ def as_numbers(name: str, values: ArrayLike) -> np.ndarray:
 
 def same_shape(min_dims: int, **named: ArrayLike) -> list[np.ndarray]:
     """Return the arguments as arrays of one shape, with at least `min_dims` axes."""
-    arrays = [as_numbers(name, values) for name, values in named.items()]
+    arrays = list(map(as_numbers, named, named.values()))
     first, shape = next(iter(named)), arrays[0].shape
     for name, array in zip(named, arrays, strict=True):
         if array.shape != shape:

@@ -8,6 +8,8 @@ the extra memory does not grow with it.
 from __future__ import annotations
 
 import math
+import os
+import threading
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,28 +17,33 @@ import numpy as np
 from .masks import as_bool, refuse_nan
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
-BLOCK = 1 << 18  # pixels
-LARGE_IMAGE = 1 << 13  # from here on, a call per image beats packing many images into bits
+Block = tuple[slice, list[np.ndarray]]
+
+BLOCK = 1 << 21  # bytes of a binary mask; the other loops need more room for each pixel, and take less
 
 
 def binary_areas(masks: list[np.ndarray], spatial_dims: int) -> np.ndarray:
     """Areas of `masks`, which is [pred, target] or [pred, target, valid]."""
-    areas = np.zeros((*masks[0].shape[:-spatial_dims], 4), np.int64)
-    for images, block in _blocks(masks, spatial_dims, BLOCK):
-        pred, target, *valid = map(as_bool, ("pred", "target", "valid"), block)
-        count: Any = np.count_nonzero
-        pixels = pred.shape[1]
-        if len(pred) > 1:
-            count = _count_bits
-            pred, target, *valid = map(_pack, (pred, target, *valid))
+    areas = np.zeros((4, *masks[0].shape[:-spatial_dims]), np.int64)
+
+    def count_block(block: list[np.ndarray]) -> tuple[Any, ...]:
+        n, pixels = block[0].shape
+        count: Any = np.count_nonzero if n == 1 else _count_bits
+        pred, target, *valid = map(_pack, map(as_bool, ("pred", "target", "valid"), block))
         if valid:
             pred, target, pixels = pred & valid[0], target & valid[0], count(valid[0])
-        found = (count(pred & target), count(pred), count(target), pixels)
-        rows = areas[images].reshape(-1, 4)
-        rows += found if len(pred) == 1 else np.stack(np.broadcast_arrays(*found), axis=1)
-    return areas.transpose(-1, *range(areas.ndim - 1))
+        return count(pred & target), count(pred), count(target), pixels
+
+    # Long steps keep threads out of each other's way, but a block that must be copied needs room.
+    copies = len(masks) > 2 or not (masks[0].flags.c_contiguous and masks[1].flags.c_contiguous)
+    size = BLOCK // max(masks[0].itemsize, masks[1].itemsize, 8 if copies else 1)
+    if areas.size == 4 and masks[0].size <= size:  # one small image: skip the machinery
+        areas.flat = count_block([mask.reshape(1, -1) for mask in masks])
+    else:
+        _add_up(areas.reshape(4, -1), count_block, _blocks(masks, spatial_dims, size, cost=64), masks[0].nbytes)
+    return areas
 
 
 def label_areas(
@@ -47,9 +54,8 @@ def label_areas(
     slots = void + 1
     pred_slots = _Slots("pred", dict.fromkeys(ignore, void) | {c: i for i, c in enumerate(classes)})
     target_slots = _Slots("target", {c: i for i, c in enumerate(classes)} | dict.fromkeys(ignore, void))
-    shape = (*maps[0].shape[:-spatial_dims], void)
-    both, predicted, wanted = (np.zeros(shape, np.int64) for _ in range(3))
-    for images, block in _blocks(maps, spatial_dims, BLOCK // 2, cost=slots):
+    areas = np.zeros((3, *maps[0].shape[:-spatial_dims], void), np.int64)
+    for images, block in _blocks(maps, spatial_dims, BLOCK // 16, cost=slots):
         n, pixels = block[0].shape
         pred, target, starts, lengths = _runs(block[0].ravel(), block[1].ravel(), pixels)
         pred, target = pred_slots(pred), target_slots(target)
@@ -64,10 +70,9 @@ def label_areas(
         else:
             hits = np.where(pred == target, pred, void)
             found = [np.bincount(codes, lengths, n * slots) for codes in (hits, pred, target)]
-        for total, area in zip((both, predicted, wanted), found, strict=True):
-            rows = total[images].reshape(n, void)
-            rows += area.reshape(n, slots)[:, :void].astype(np.int64)
-    return both, predicted, wanted, wanted.sum(axis=-1, keepdims=True)
+        for total, area in zip(areas.reshape(3, -1, void), found, strict=True):
+            total[images] += area.reshape(n, slots)[:, :void].astype(np.int64)
+    return *areas, areas[2].sum(axis=-1, keepdims=True)
 
 
 def value_pairs(
@@ -75,18 +80,15 @@ def value_pairs(
 ) -> dict[tuple[int, int], int]:
     """How many valid pixels hold each (pred, target) pair of integers. Stops once it has over `most` pairs."""
     found: dict[tuple[int, int], int] = {}
-    for _, block in _blocks([pred, target] if valid is None else [pred, target, valid], pred.ndim, BLOCK):
+    for _, block in _blocks([pred, target] if valid is None else [pred, target, valid], pred.ndim, BLOCK // 8):
         a, b = (values[0] if valid is None else values[block[2]] for values in block[:2])
         if len(a):
             a, b, _, lengths = _runs(a, b, len(a))
             (a_values, a), (b_values, b) = _numbered(a), _numbered(b)
-            codes, code = _numbered(a.astype(np.intp) * len(b_values) + b)
-            areas = np.bincount(code, lengths, len(codes))
-            held = np.flatnonzero(areas)[: most + 1]
-            rows, columns = np.divmod(codes[held], len(b_values))
-            for key, area in zip(
-                zip(a_values[rows].tolist(), b_values[columns].tolist(), strict=True), areas[held].tolist(), strict=True
-            ):
+            codes, code = _numbered(a * len(b_values) + b)
+            rows, columns = np.divmod(codes[: most + 1], len(b_values))
+            keys = zip(a_values[rows].tolist(), b_values[columns].tolist(), strict=True)
+            for key, area in zip(keys, np.bincount(code, lengths).tolist(), strict=False):
                 found[key] = found.get(key, 0) + int(area)
         if len(found) > most:
             break
@@ -94,32 +96,58 @@ def value_pairs(
 
 
 def _numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A list that holds all the values, and their positions in it. Small values are their own positions."""
-    if values.min() >= 0 and (top := int(values.max())) < 1 << 16:
-        return np.arange(top + 1), values
+    """The distinct values, and each value's position among them. Small values need no sorting."""
+    if values.min() >= 0 and values.max() < 1 << 16:
+        values = values.astype(np.intp, copy=False)
+        held = np.bincount(values) > 0
+        return held.nonzero()[0], (held.cumsum() - 1).take(values)
     return np.unique(values, return_inverse=True)
 
 
 def areas_above(prob: np.ndarray, target: np.ndarray, cuts: np.ndarray) -> tuple[Any, ...]:
     """Areas of ``prob > cut`` for every cut, pooled over all pixels."""
-    both, predicted = np.zeros((2, *cuts.shape), np.int64)
-    wanted = 0
-    for _, (scores, mask) in _blocks([prob, target], prob.ndim, BLOCK):
-        inside = np.sort(scores[as_bool("target", mask)])
-        everywhere = np.sort(scores[0])
-        refuse_nan("prob", everywhere[-1])
-        both += inside.size - inside.searchsorted(cuts, "right")
-        predicted += everywhere.size - everywhere.searchsorted(cuts, "right")
-        wanted += inside.size
-    return both, predicted, wanted, prob.size
+    areas = np.zeros((3, 1, *cuts.shape), np.int64)
+
+    def count_block(block: list[np.ndarray]) -> tuple[Any, ...]:
+        inside, scores = np.sort(block[0][as_bool("target", block[1])]), np.sort(block[0][0])
+        refuse_nan("prob", scores[-1])
+        both, predicted = (values.size - values.searchsorted(cuts, "right") for values in (inside, scores))
+        return both, predicted, inside.size
+
+    _add_up(areas, count_block, _blocks([prob, target], prob.ndim, BLOCK // 32), prob.nbytes)
+    return *areas[:, 0], prob.size
 
 
-def _blocks(
-    arrays: list[np.ndarray], spatial_dims: int, size: int, cost: int = 0
-) -> Iterator[tuple[Any, list[np.ndarray]]]:
-    """Cut arrays alike into (images, pixels) blocks: several small images, or part of a large one.
+def _add_up(totals: np.ndarray, count: Callable[[list[np.ndarray]], Any], blocks: Iterator[Block], size: int) -> None:
+    """Add each block's counts to its images' totals. NumPy lets threads share a large input."""
+    lock = threading.Lock()
 
-    Yields each block with the index of its images. An image counts as `cost` pixels at least.
+    def work() -> None:
+        while True:
+            with lock:
+                images, block = next(blocks, (None, None))
+            if block is None:
+                return
+            found = count(block)
+            with lock:
+                for total, area in zip(totals, found, strict=True):
+                    total[images] += area
+
+    if size < 4 * BLOCK or (threads := min(4, os.cpu_count() or 1)) == 1:
+        return work()
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(work) for _ in range(threads - 1)]
+        work()
+        for other in others:
+            other.result()
+
+
+def _blocks(arrays: list[np.ndarray], spatial_dims: int, size: int, cost: int = 0) -> Iterator[Block]:
+    """Cut arrays alike into (images, pixels) blocks: several whole images, or part of a large one.
+
+    Yields each block with the range of its images. An image counts as `cost` pixels at least.
     """
     first = arrays[0]
     lead = first.ndim - spatial_dims
@@ -127,15 +155,14 @@ def _blocks(
         order = sorted(range(lead, first.ndim), key=lambda axis: -abs(first.strides[axis]))
         arrays = [array.transpose(*range(lead), *order) for array in arrays]
     shape = arrays[0].shape
-    pixels = math.prod(shape[lead:])
-    if pixels < LARGE_IMAGE:
-        for images in _slices(shape[:lead], max(1, size // max(pixels, cost))):
-            yield images, [array[images].reshape(-1, pixels) for array in arrays]
-    else:
-        parts = list(_slices(shape[lead:], size))
-        for image in np.ndindex(shape[:lead]):
-            for part in parts:
-                yield image, [array[image + part].reshape(1, -1) for array in arrays]
+    pixels, size, start = math.prod(shape[lead:]), max(1, size), 0
+    for images in _slices(shape[:lead], max(1, size // max(pixels, cost))):
+        group = [array[images] for array in arrays]
+        n = group[0].size // pixels
+        for part in _slices(shape[lead:], size):
+            index = (..., *part, *[slice(None)] * (spatial_dims - len(part)))
+            yield slice(start, start + n), [array[index].reshape(n, -1) for array in group]
+        start += n
 
 
 def _slices(shape: tuple[int, ...], size: int) -> Iterator[tuple[Any, ...]]:
@@ -149,14 +176,19 @@ def _slices(shape: tuple[int, ...], size: int) -> Iterator[tuple[Any, ...]]:
 
 
 def _pack(masks: np.ndarray) -> np.ndarray:
-    """Each row as bits, in the widest words that divide it."""
+    """Several masks as rows of 64-bit words, so that one call counts them all. One mask stays as it is."""
+    if len(masks) == 1:
+        return masks
+    if masks.shape[1] % 64 == 0:
+        return np.packbits(masks.ravel()).view(np.uint64).reshape(len(masks), -1)
     bits = np.packbits(np.ascontiguousarray(masks), axis=1)
-    return bits.view(f"u{math.gcd(bits.shape[1], 8)}")
+    words = np.zeros((len(masks), -(-masks.shape[1] // 64)), np.uint64)
+    words.view(np.uint8)[:, : bits.shape[1]] = bits
+    return words
 
 
 def _count_bits(words: np.ndarray) -> np.ndarray:
-    # einsum adds short rows much faster than sum; LARGE_IMAGE keeps the total inside uint16.
-    return np.einsum("ij->i", np.bitwise_count(words).astype(np.uint16))
+    return np.einsum("ij->i", np.bitwise_count(words).astype(np.int32))  # on short rows, far faster than sum
 
 
 def _runs(pred: np.ndarray, target: np.ndarray, pixels: int) -> tuple[np.ndarray, np.ndarray, Any, Any]:

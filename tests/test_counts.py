@@ -33,8 +33,8 @@ def cases(draw):
     shape = draw(st.lists(st.integers(1, 4), max_size=2)) + draw(
         st.lists(st.integers(1, 9), min_size=dims, max_size=dims)
     )
-    block = draw(st.sampled_from([2, 7, 16, 64, 1000, tally.BLOCK]))
-    blocks = patch.multiple(tally, BLOCK=block, LARGE_IMAGE=min(block // 2, draw(st.sampled_from([1, 30, 8192]))))
+    block = draw(st.sampled_from([2, 7, 64, 200, 1000, 5000, tally.BLOCK]))
+    blocks = patch.object(tally, "BLOCK", block)
     return tuple(shape), dims, np.random.default_rng(draw(st.integers(0, 999))), blocks
 
 
@@ -139,10 +139,19 @@ def test_exact_and_frugal_past_2_to_the_24(dtype, order):
     assert peak < 16_000_000
 
 
-@pytest.mark.parametrize("size", [tally.LARGE_IMAGE - 1, tally.LARGE_IMAGE, tally.BLOCK, tally.BLOCK + 1])
+@pytest.mark.parametrize("size", [64, tally.BLOCK // 16 + 1, tally.BLOCK // 2, tally.BLOCK, tally.BLOCK + 1])
 def test_full_masks_at_the_real_block_borders(size):
-    ones = np.ones((35, 1, size), bool)
-    assert g.count_pixels(ones, ones).tp.tolist() == g.count_labels(ones, ones, 2).tp[:, 1].tolist() == [size] * 35
+    ones = np.ones((5, 1, size), bool)
+    assert g.count_pixels(ones, ones).tp.tolist() == g.count_labels(ones, ones, 2).tp[:, 1].tolist() == [size] * 5
+
+
+def test_a_bad_value_is_found_whichever_thread_meets_it():
+    good = np.zeros((8, 1, tally.BLOCK), np.uint8)
+    for image in range(8):
+        bad = good.copy()
+        bad[image, 0, -1] = 2
+        with pytest.raises(ValueError, match="target must hold"):
+            g.count_pixels(good, bad)
 
 
 def test_bool_arrays_whose_true_is_stored_as_255():

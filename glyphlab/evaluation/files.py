@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from ..masks import as_numbers
 
 MAX_PIXELS = 80_000_000  # of one image
 MAX_VOXELS = 500_000_000  # of one volume, or all pages of one image file
-FORMATS = ("PNG", "TIFF", "GIF", "BMP", "PPM", "JPEG")
+FORMATS = ("PNG", "GIF", "BMP", "PPM", "JPEG", "TIFF")  # TIFF last: trying it loads all of Pillow's plugins
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,8 @@ def _within_limit(name: str, shape: tuple[int, ...]) -> None:
 
 
 def _read_image(path: str, volume: bool) -> MaskFile:
-    data = Path(path).read_bytes()
+    with open(path, "rb") as file:
+        data = file.read()
     image = Image.open(io.BytesIO(data), formats=FORMATS)
     pages = getattr(image, "n_frames", 1)
     _within_limit(path, image.size[::-1])

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -131,15 +132,18 @@ def _sources(pred: Any, target: Any, valid: Any) -> list[Sources]:
     return list(map(Sources, targets.values(), columns[0], paths, columns[1]))
 
 
-def _count_all(sources: list[Sources], options: Options) -> list[Case]:
-    def attempt(pair: Sources) -> list[Case] | str:
-        try:
-            return count_cases(pair, options)
-        except InputError as error:
-            return str(error)
+def _attempt(pair: Sources, options: Options) -> list[Case] | str:
+    try:
+        return count_cases(pair, options)
+    except InputError as error:
+        return str(error)
 
+
+def _count_all(sources: list[Sources], options: Options) -> list[Case]:
     cases, problems = [], []
-    for result in in_parallel(attempt, sources, min(cores(), 8), "Scoring"):
+    # Much of opening a file is Python, which threads cannot share out. Arrays would have to be copied.
+    fork = len(sources) >= 100 and not isinstance(sources[0].valid, np.ndarray)
+    for result in in_parallel(partial(_attempt, options=options), sources, min(cores(), 8), "Scoring", fork=fork):
         if isinstance(result, str):
             problems.append(result)
         else:

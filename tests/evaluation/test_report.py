@@ -42,6 +42,16 @@ def test_the_command(glyphlab, tmp_path):
         assert glyphlab(*command, *bad, code=2).stdout == ""
 
 
+def test_many_files_in_several_processes(glyphlab, tmp_path):
+    for number in range(130):
+        save(tmp_path / f"p/{number:03}.png", np.arange(130)[None] < number)
+        save(tmp_path / f"t/{number:03}.png", np.ones((1, 130), bool))
+    record = json.loads(glyphlab("evaluate", tmp_path / "p", tmp_path / "t", "--json").stdout)
+    assert [image["tp"] for image in record["images"]] == list(range(130))
+    (tmp_path / "p/077.png").write_text("")
+    assert "077.png" in glyphlab("evaluate", tmp_path / "p", tmp_path / "t", code=2).stderr
+
+
 def test_only_empty_pairs_are_undefined_not_1():
     record = evaluate(PRED & False, PRED & False).to_json()
     assert [score["value"] for score in record["scores"] if score["metric"] == "iou"] == [None, 1, None, 0, None]

@@ -173,7 +173,11 @@ def _border_distances(pred: ArrayLike, target: ArrayLike, spacing: ArrayLike) ->
     a, b = _border(pred) * step, _border(target) * step
     if not len(a) or not len(b):
         return [np.array([np.inf if len(a) or len(b) else np.nan])]
-    return [KDTree(to, balanced_tree=False).query(start)[0] for start, to in ((a, b), (b, a))]
+    workers = -1 if len(a) > 5000 else 1  # below that, starting threads costs more than it saves
+    return [
+        KDTree(to, balanced_tree=False, compact_nodes=False).query(start, workers=workers)[0]
+        for start, to in ((a, b), (b, a))
+    ]
 
 
 def _border(mask: np.ndarray) -> np.ndarray:

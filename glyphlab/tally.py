@@ -37,10 +37,11 @@ def binary_areas(masks: list[np.ndarray], spatial_dims: int) -> np.ndarray:
         return count(pred & target), count(pred), count(target), pixels
 
     # Long steps keep threads out of each other's way, but a block that must be copied needs room.
+    masks = _in_memory_order(masks, spatial_dims)
     copies = len(masks) > 2 or not (masks[0].flags.c_contiguous and masks[1].flags.c_contiguous)
     size = BLOCK // max(masks[0].itemsize, masks[1].itemsize, 8 if copies else 1)
     if areas.size == 4 and masks[0].size <= size:  # one small image: skip the machinery
-        areas.flat = count_block([mask.reshape(1, -1) for mask in masks])
+        areas.flat[:] = count_block([mask.reshape(1, -1) for mask in masks])
     else:
         _add_up(areas.reshape(4, -1), count_block, _blocks(masks, spatial_dims, size, cost=64), masks[0].nbytes)
     return areas
@@ -149,11 +150,7 @@ def _blocks(arrays: list[np.ndarray], spatial_dims: int, size: int, cost: int = 
 
     Yields each block with the range of its images. An image counts as `cost` pixels at least.
     """
-    first = arrays[0]
-    lead = first.ndim - spatial_dims
-    if not first.flags.c_contiguous:  # the order of pixels does not matter, so follow the memory
-        order = sorted(range(lead, first.ndim), key=lambda axis: -abs(first.strides[axis]))
-        arrays = [array.transpose(*range(lead), *order) for array in arrays]
+    arrays, lead = _in_memory_order(arrays, spatial_dims), arrays[0].ndim - spatial_dims
     shape = arrays[0].shape
     pixels, size, start = math.prod(shape[lead:]), max(1, size), 0
     for images in _slices(shape[:lead], max(1, size // max(pixels, cost))):
@@ -163,6 +160,15 @@ def _blocks(arrays: list[np.ndarray], spatial_dims: int, size: int, cost: int = 
             index = (..., *part, *[slice(None)] * (spatial_dims - len(part)))
             yield slice(start, start + n), [array[index].reshape(n, -1) for array in group]
         start += n
+
+
+def _in_memory_order(arrays: list[np.ndarray], spatial_dims: int) -> list[np.ndarray]:
+    """The order of an image's pixels does not matter, so its axes can follow the first array's memory."""
+    first, lead = arrays[0], arrays[0].ndim - spatial_dims
+    if first.flags.c_contiguous:
+        return arrays
+    order = sorted(range(lead, first.ndim), key=lambda axis: -abs(first.strides[axis]))
+    return [array.transpose(*range(lead), *order) for array in arrays]
 
 
 def _slices(shape: tuple[int, ...], size: int) -> Iterator[tuple[Any, ...]]:

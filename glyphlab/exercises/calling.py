@@ -72,12 +72,12 @@ def borrowed(function: Callable[..., Any], args: Sequence[Any], forbidden: Seque
                 frame = caller
             names.append(frame.f_code.co_qualname)
 
-    previous = sys.getprofile()
-    sys.setprofile(watch)
+    previous = sys.gettrace()
+    sys.settrace(watch)  # it returns None, so only calls are reported
     try:
         call(function, args)
     finally:
-        sys.setprofile(previous)
+        sys.settrace(previous)
     return names[0] if names else None
 
 

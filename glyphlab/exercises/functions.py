@@ -24,6 +24,15 @@ CHANGES_INPUT = Mistake(
     "afterwards and the next score would be computed on altered masks.",
     "1.3",
 )
+NOTHING_RETURNED = Mistake(
+    "nothing-returned",
+    "Your function hands nothing back. It may print its result, lack a `return`, or return what `.append` or "
+    "`.sort` gives back, which is `None`.",
+    "1.1",
+)
+ERROR_RETURNED = Mistake(
+    "error-returned", "`return` passes an error on like any other value, and stops nothing. Only `raise` does.", "10.3"
+)
 NO_INPUT_CHECK = Mistake(
     "no-input-check",
     "Your scores are right, but your function also answers when the input makes no sense. NumPy "
@@ -111,6 +120,8 @@ class FunctionExercise(Exercise):
             if "changed" in got:
                 return wrong(self.id, "It changed this input:", mistake=CHANGES_INPUT, verbatim=self._written(probe))
         for problem, got in zip(self.refuses, seen["refusals"], strict=True):
+            if "Error" in kind(got.get("value")):
+                return wrong(self.id, f"For {problem} it hands back an error as its result.", mistake=ERROR_RETURNED)
             if "error" not in got:
                 return wrong(self.id, f"It should raise a `ValueError` for {problem}.", mistake=NO_INPUT_CHECK)
         return Feedback(self.id, "right", (f"`{self.names[0]}` is right on all {len(runs)} test inputs.",))

@@ -1,6 +1,7 @@
 """A student's values as plain JSON values, and how those are compared and put into words."""
 
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping, Set, ValuesView
 from itertools import islice
 from math import isclose, isnan
@@ -122,7 +123,8 @@ def show(value: Any, limit: int = 160) -> str:
         if isinstance(value, list):
             return f"[{', '.join(map(write, value[:limit]))}]"
         if isinstance(value, dict) and "set" in value:
-            return f"{{{write(value['set'])[1:-1].replace('[', '(').replace(']', ')')}}}"
+            tuples = re.sub(r"\[([^][,]+)\]", r"[\1,]", write(value["set"])[1:-1])
+            return f"{{{tuples.replace('[', '(').replace(']', ')')}}}" if tuples else "set()"
         if isinstance(value, dict) and "dict" in value:
             return f"{{{', '.join(f'{key!r}: {write(item)}' for key, item in value['dict'].items())}}}"
         return kind(value) if isinstance(value, dict) else repr(value)

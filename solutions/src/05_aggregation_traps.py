@@ -27,7 +27,8 @@ ch05.images(*big_small, side=264)
 #
 # $$\text{mean IoU} = \frac{1}{N} \sum_k J_k, \qquad J_k = \frac{i_k}{u_k}.$$
 #
-# By hand, the two images score $1000/1000$ and $0/10$, and the mean of 1 and 0 is $1/2$.
+# By hand, the two images score $1000/1000$ and $0/10$, and the mean of 1 and 0 is $1/2$. Below,
+# `.ravel()` flattens counts of shape `(N, 1)` into a plain row.
 
 # %%
 counts = count_pixels(*big_small)
@@ -56,7 +57,7 @@ ch05.images(*three)
 
 # %% [markdown]
 # These masks are stored as uint8, as most mask files are. On 0s and 1s, `&` and `|` work as they do on
-# bools, but `+`, `-` and `~` do arithmetic on bytes. If in doubt, convert with `.astype(bool)` first.
+# bools, but `+`, `-` and `~` do arithmetic on bytes (section 1.3). If in doubt, convert with `.astype(bool)` first.
 
 # %%
 x, y = np.array([[1, 1, 0], [1, 0, 1]], dtype=np.uint8)
@@ -94,7 +95,8 @@ def mean_iou(pred, target):
 #
 # $$\text{global IoU} = \frac{\sum_k i_k}{\sum_k u_k} = \frac{\sum \mathrm{TP}}{\sum \mathrm{TP} + \sum \mathrm{FP} + \sum \mathrm{FN}}.$$
 #
-# By hand, $(1000 + 0)/(1000 + 10) = 100/101$. Global Dice is made from the same three totals.
+# By hand, $(1000 + 0)/(1000 + 10) = 100/101$. Global Dice is made from the same three totals. In `aggregate`,
+# `over="pixels"` asks for a global score.
 
 # %%
 pooled = aggregate(counts, "iou", over="pixels")
@@ -107,7 +109,8 @@ pooled
 # patient and the small object is an early tumour, 0.99 hides a disaster. If you are mapping the area of a
 # flood, 0.50 makes far too much of a puddle.
 #
-# The two also treat empty pairs differently. Here is "Three pairs" in full:
+# The two also treat empty pairs differently. Here is "Three pairs" in full. On counts, `.sum()` pools the
+# images, and `global_binary_metrics` gives the global IoU and Dice in one step.
 
 # %%
 from glyphlab import binary_mask_metrics, global_binary_metrics, summarize
@@ -122,7 +125,8 @@ for name, each, whole in zip(["IoU", "Dice"], binary_mask_metrics(*three), globa
 # start from the two images that have a score of their own, $4/9$ and 0. Their mean is $2/9$.
 #
 # **First effect: the empty rule.** Let the empty pair in as a 1, and the mean rises from $2/9$ to
-# $(4/9 + 0 + 1)/3 = 13/27$. No pixel has been weighed differently.
+# $(4/9 + 0 + 1)/3 = 13/27$. No pixel has been weighed differently. `summarize` returns the global IoU
+# and both of these means.
 
 # %%
 global_score, empty_skipped, empty_as_one = summarize(*three)
@@ -152,7 +156,7 @@ viz.table(["", "global", "mean, empty skipped", "mean, empty as 1"], rows)
 # %% [markdown]
 # The blank model ties with the real one at $1/2$ in the last column, and the other two columns expose it.
 # The last row shows the one case in which a global score has no value: *every* pair is empty. `summarize`
-# then gives `None`, and `global_binary_metrics` raises an error. Neither pretends that the answer is 1.
+# then gives `None`, and `global_binary_metrics` raises an error. Neither pretends that the *global* score is 1.
 
 # %% [markdown] exercise="global-iou"
 # Write `global_iou` for two uint8 stacks of shape `(N, 1, H, W)`. Some pairs may be empty, but not all.
@@ -188,7 +192,9 @@ ch05.weights(*big_small)
 # The missed object has half of the vote on the left, and a sliver of it on the right. Which score is higher
 # depends on whether the heavy images are the good ones. The **covariance** measures just that. It is the
 # mean of $(u_k - \bar u)(J_k - \bar J)$, where a bar marks a mean, and it is positive when large unions go
-# with high scores. Multiplying out gives $\overline{uJ} - \bar u \bar J$, so over non-empty pairs
+# with high scores. Multiplying out gives $\overline{uJ} - \bar u \bar J$.
+#
+# Now divide the top and the bottom of the global score by $N$: it becomes $\overline{uJ}/\bar u$. So, leaving out empty pairs,
 #
 # $$\text{global IoU} - \text{mean IoU} = \frac{\overline{uJ}}{\bar u} - \bar J = \frac{\operatorname{cov}(u, J)}{\bar u}.$$
 
@@ -259,7 +265,7 @@ ch05.chord()
 # ceiling, and this can reverse a ranking. The picture's two large points are two models, scored on the same two targets:
 
 # %%
-for name, pair in zip(["all or nothing", "steady"], examples.reversal(), strict=True):
+for name, pair in zip(["all or nothing", "even"], examples.reversal(), strict=True):
     each_iou, each_dice = binary_mask_metrics(*pair)
     print(f"{name}: IoUs {each_iou.ravel()}", end=", ")
     print(f"mean IoU {viz.fraction(each_iou.mean())}, mean Dice {viz.fraction(each_dice.mean())}")
@@ -300,7 +306,7 @@ ch05.entries(models, contest_targets)
 # The masks stay as they are, and you choose only the rule and the metric. Watch the widths of the bars.
 #
 # 1. Find a rule under which each of the three models wins.
-# 2. Under the global rule, how much of Bulk's score is decided by image 0?
+# 2. Under the global rule, what weight does image 0 carry in Bulk's score?
 # 3. Find a rule under which switching from IoU to Dice changes the winner.
 # 4. With empty pairs skipped, why does Eager have more bars than the others?
 

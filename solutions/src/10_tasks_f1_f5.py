@@ -91,7 +91,8 @@ f2_a, f2_b, f2_i = 6, 6, 3
 # $D = 1/2$, so Dice is ahead by $1/6$.
 
 # %% [markdown] exercise="F2-proof"
-# Prove the claim, starting from $J = i/(a + b - i)$ and $D = 2i/(a + b)$. Say where you use $a + b > 0$.
+# Prove the claim, starting from $J = i/(a + b - i)$ and $D = 2i/(a + b)$. If you use chapter 3's identity, derive it.
+# Say where you use $a + b > 0$.
 # "Exactly when" has two directions, and you need both. Plain text such as `D - J = ...` is fine.
 
 # %% [markdown] answer="F2-proof"
@@ -126,7 +127,8 @@ ch05.images(*three)
 # - Return `(per_class, mean)`. `per_class` has shape `(C,)` and holds each class's per-image mean IoU.
 #   `mean` is the mean of those $C$ numbers. No class is left out.
 # - An empty pair counts as 1.
-# - Raise a `ValueError` if the two shapes differ, or do not have four axes.
+# - Stop with an error if the two shapes differ, or do not have four axes. `pred.ndim` is the number of axes,
+#   and `raise ValueError("why")` is the usual way to stop; an `assert` will do too.
 #
 # You may call `binary_mask_metrics`, but not the package's own `dice_iou_multi`. Before you check, work
 # out by hand what your function should return for `three`, and try it.
@@ -240,7 +242,7 @@ print("scenes of each glyph class:", np.bincount(test.classes) // 2)
 ch10.scenes(test, segmented)
 
 # %% [markdown]
-# [Chapter 9](09_uncertainty.ipynb) explains the method, and this is all that you need of it:
+# [Chapter 9](09_uncertainty.ipynb) explains the method, and this is all that the code needs. The protocol also draws on section 9.7.
 #
 # - The two views of a **scene** share a glyph and its lighting, so their scores rise and fall together.
 #   A scene's score is the mean of its views' scores.
@@ -290,7 +292,8 @@ def bootstrap_means(values, scenes, strata, replicates, rng):
 # - `f5_low` and `f5_high` are the ends of its 95% interval. The check allows for chance.
 # - `f5_baseline` is the same mean for `always_blank(test.images)`.
 #
-# If your `bootstrap_means` does not pass yet, you may use the package's `scene_bootstrap` here.
+# If your `bootstrap_means` does not pass yet, you may import `scene_bootstrap` from `glyphlab` and use it here.
+# Its result has `.low` and `.high`.
 
 # %% answer="F5-result"
 # BEGIN SOLUTION
@@ -316,7 +319,7 @@ print("empty targets:", (~test.masks.any(axis=(1, 2, 3))).sum())
 #
 # 1. The unit of observation, and why you chose it.
 # 2. The statistic of one unit, with every convention that it depends on.
-# 3. The replicates, and how the interval comes from them.
+# 3. The replicates (how many, drawn how, with which seed), and how the interval comes from them.
 # 4. Your result, beside the trivial baseline.
 # 5. A limit of the conclusion: what does the interval cover, and what does it not?
 

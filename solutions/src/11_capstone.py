@@ -105,6 +105,7 @@ from glyphlab.data import examples
 explain("0.4815", count_pixels(*examples.three_pairs()))
 
 # %% [markdown]
+# The last line names a library setting that uses this protocol; its "micro" pools only within each image.
 # A match is a strong clue, but no proof: with few digits, several protocols can fit by chance. Use it to ask the
 # authors a precise question.
 #
@@ -123,8 +124,9 @@ for name, its_counts in (counts | {"blank": idle}).items():
 
 # %% [markdown] exercise="hawk-lead"
 # Hawk outlines defects better on these frames. Could that be the luck of the draw? Make `hawk_lead`, a 95% interval
-# for Hawk's per-image IoU less Owl's, on the frames with a defect. `has_defect` marks those frames, and `line.scenes` holds
-# each frame's scene. Hand in the whole result of chapter 9's function.
+# for Hawk's mean IoU minus Owl's, on the frames with a defect. `has_defect` marks those frames, and `line.scenes` holds
+# each frame's scene. There are only three such scenes in each class, too few for strata (section 9.5), so use none.
+# Hand in the whole result of `paired_scene_bootstrap`.
 
 # %% answer="hawk-lead"
 # BEGIN SOLUTION
@@ -158,7 +160,7 @@ print("photo:", photo.shape, " label map:", labels.shape)
 ch11.photo_and_target(scene["rgb"], labels > 0)
 
 # %% [markdown]
-# A colour photo has three **channels** on its last axis: the red, green and blue of each pixel, here from 0
+# A colour photo has three **channels** on its last axis: not chapter 7's classes, but the red, green and blue of each pixel, here from 0
 # to 1. The table gives the typical colour of each item. The background, which is mostly the bin, has hardly any
 # green, and that suggests a segmenter of one line.
 
@@ -167,7 +169,7 @@ regions = {scene["class_names"][k].strip("_").replace("_", " "): labels == k for
 ch11.colours(photo, regions)
 
 # %%
-red, green, blue = photo[..., 0], photo[..., 1], photo[..., 2]
+red, green, blue = photo[:, :, 0], photo[:, :, 1], photo[:, :, 2]
 items = binarize(green, 0.25)
 found = count_pixels(items, labels > 0)
 print(f"IoU {found.iou:.2f}, precision {found.precision:.2f}, recall {found.recall:.2f}")
@@ -233,7 +235,7 @@ except ValueError as error:
     show(error)
 
 # %% [markdown]
-# So give it a threshold; in Python, `--threshold` is spelt `threshold=`. Also tell it which files show the same scene, or the interval would count each view as new evidence.
+# So give it a threshold, on the scale from 0 to 1: `evaluate` divides these grey levels by 255 first. And note that in Python, `--threshold` is spelt `threshold=`. Also tell it which files show the same scene, or the interval would count each view as new evidence.
 # `scenes` is a pattern to look for in the names: `\d+` stands for some digits, and the brackets mark the scene's part.
 #
 # **If you have masks of your own**, put their two folders in the first line, in quotes, and change or remove the
@@ -250,7 +252,7 @@ show(result)
 # with overlays of the worst cases, `--json` prints a record like chapter 8's, and `--explain` looks for a number:
 #
 # ```
-# glyphlab evaluate PRED TARGET --threshold 0.5 --html report.html
+# glyphlab evaluate PRED TARGET --threshold 0.5 --scenes "scene(\d+)" --html report.html
 # glyphlab evaluate PRED TARGET --threshold 0.5 --explain 0.4815
 # ```
 #
@@ -272,11 +274,11 @@ show(result)
 
 # %% [markdown] exercise="write-report"
 # Suppose that validation data has led you to the threshold 0.8. Report on the **sample** folder at that threshold, as a dict
-# `my_report`. Choose any protocol you can defend. The check plays the stranger: it follows your protocol, and must arrive at your numbers.
+# `my_report`: the part of a report that a program can check. Choose any protocol you can defend. The check plays the stranger: it follows your protocol, and must arrive at your numbers.
 #
 # | Keys | Values |
 # |---|---|
-# | `"metric"`, `"over"`, `"empty"` | your protocol, in the words of section 11.2 |
+# | `"metric"`, `"over"`, `"empty"` | your protocol, in the words of section 11.2; a global score may have `None` as its rule |
 # | `"threshold"`, `"score"` | the threshold, and the score under your protocol |
 # | `"empty_pairs"` | how many there are |
 # | `"defect_iou"`, `"false_alarm_rate"` | the mean IoU on frames with a defect, and the rate on clean frames |

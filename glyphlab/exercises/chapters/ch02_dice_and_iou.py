@@ -72,7 +72,7 @@ def _pair_mistakes(score: Formula, wrong: dict[Mistake, list[Formula]]) -> dict[
 
     reductions = (np.asarray, np.mean, np.nanmean, np.sum, np.nansum, lambda scores: np.nan_to_num(scores).mean())
     parts = (np.s_[:1], np.s_[-1:], np.s_[1:], np.s_[:-1], np.s_[:, :1], np.s_[:, -1:], np.s_[1:, 1:], np.s_[:-1, :-1])
-    lists = (
+    lists: tuple[Callable[..., Any], ...] = (
         np.ravel,
         lambda m: np.nonzero(m)[0],
         lambda m: np.nonzero(m)[1],
@@ -90,7 +90,7 @@ def _pair_mistakes(score: Formula, wrong: dict[Mistake, list[Formula]]) -> dict[
             ],
             NOT_PIXELS: list(map(on_sets, lists)),
             NOT_COUNTED: [
-                lambda pred, target: score(*(m * 1 for m in (pred & target, target, pred)), 1),
+                lambda pred, target: score((pred & target) * 1, target * 1, pred * 1, 1),
             ],
             ANY_OVERLAP: [lambda pred, target: (pred & target).any()],
         },

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..feedback import Mistake
-from ..functions import Function
+from ..functions import NOTHING_RETURNED, Function
 
 Pixels = set[tuple[int, int]]
 Shape = tuple[int, int]
@@ -65,12 +65,6 @@ EMPTY_SET = Mistake(
     "empty-set-forgotten",
     "Your function is right until there is no foreground. That case needs no special answer: a blank mask "
     "and the empty set, `set()`, stand for each other.",
-    "1.1",
-)
-NO_RETURN = Mistake(
-    "nothing-returned",
-    "Your function ends without handing back its result. Printing a result, or storing it in a variable, does "
-    "not return it.",
     "1.1",
 )
 FLAT = Mistake(
@@ -290,7 +284,7 @@ def _wrong_sets() -> dict[Mistake, list[Function]]:
         ],
         EMPTY_SET: _when_empty(to_set, dict, list, *_FAILURES),
         BAD_INDEX: [_raising(IndexError)],
-        NO_RETURN: [returns_nothing],
+        NOTHING_RETURNED: [returns_nothing],
     }
     return table | {slip: [*table.get(slip, []), *map(_scanning, scans)] for slip, scans in _SCANS.items()}
 
@@ -394,7 +388,7 @@ def _wrong_masks() -> dict[Mistake, list[Function]]:
         **{slip: [*variants, *map(_as_numbers, variants)] for slip, variants in table.items()},
         NOT_BOOL: [_as_numbers(to_mask), lambda p, s: 255 * to_mask(p, s), *_when_empty(to_mask, np.zeros)],
         BAD_INDEX: [_raising(IndexError)],
-        NO_RETURN: [returns_nothing],
+        NOTHING_RETURNED: [returns_nothing],
     }
 
 

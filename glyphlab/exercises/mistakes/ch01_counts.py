@@ -8,8 +8,8 @@ import numpy as np
 
 from ..feedback import Mistake
 from ..formulas import areas
-from ..functions import Function
-from .ch01 import NO_RETURN, SQUARE_ONLY, returns_nothing, to_set
+from ..functions import NOTHING_RETURNED, Function
+from .ch01 import SQUARE_ONLY, returns_nothing, to_set
 
 SWAPPED = Mistake(
     "fp-fn-swapped",
@@ -298,7 +298,7 @@ def _catalogue() -> dict[Mistake, list[Function]]:
         ),
         OR_FOR_AND: _from_counts(lambda *counts: [sum(counts) - count for count in counts[::-1]]),
         WHOLE_ARRAY_TEST: [lambda p, t: [int(bool(x and y)) for x in (p == 1, p == 0) for y in (t == 1, t == 0)]],
-        NO_RETURN: [returns_nothing],
+        NOTHING_RETURNED: [returns_nothing],
     }
     # A wrong condition that has a name of its own keeps it. These counts tell all such sums apart.
     counts = (1, 5, 23, 101)

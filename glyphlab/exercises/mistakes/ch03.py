@@ -5,8 +5,8 @@ from math import sqrt
 
 from .. import formulas
 from ..feedback import Mistake
-from ..functions import Function
-from .ch01 import NO_RETURN, returns_nothing
+from ..functions import NOTHING_RETURNED, Function
+from .ch01 import returns_nothing
 
 WRONG_WAY = Mistake(
     "converted-the-wrong-way",
@@ -127,7 +127,7 @@ def _catalogue() -> dict[Mistake, list[Function]]:
         if p * s != q * r and (value := round(_fraction(p, q, r, s)(inner), 9)) not in taken:
             taken.add(value)
             table[WRONG_CURVE if q == 0 and p == r + s else WRONG_ENDS].append(_fraction(p, q, r, s))
-    return formulas.merged(table, formulas.wrong_forms(lambda d: d / (2 - d)), {NO_RETURN: [returns_nothing]})
+    return formulas.merged(table, formulas.wrong_forms(lambda d: d / (2 - d)), {NOTHING_RETURNED: [returns_nothing]})
 
 
 WRONG_INVERSE = _catalogue()

@@ -8,8 +8,8 @@ import numpy as np
 from .. import formulas
 from ..feedback import Mistake
 from ..formulas import Formula, areas
-from ..functions import Function
-from .ch01 import NO_RETURN, returns_nothing
+from ..functions import NOTHING_RETURNED, Function
+from .ch01 import returns_nothing
 
 NO_GUARD = Mistake(
     "empty-pair-unguarded",
@@ -104,7 +104,7 @@ EMPTY_PAIRS = Mistake(
 )
 ALL_ZEROS = Mistake(
     "every-zero-score",
-    "You list frames for having no overlap. A defect that was missed has none either, but its frame is not clean.",
+    "You list frames for having no overlap. A prediction beside a defect has none either, but its frame is not clean.",
     "4.1",
 )
 FLAGS = Mistake(
@@ -277,7 +277,7 @@ def _wrong_rules() -> dict[Mistake, list[Function]]:
         formulas.SMOOTHING: [_guarded(test, score) for test in (_both, _never) for score in smoothed],
         formulas.ROUNDED: [_guarded(_both, score) for score in formulas.wrong_forms(formulas.dice)[formulas.ROUNDED]],
         formulas.PERCENT: [_guarded(_both, lambda *sizes: 100 * formulas.dice(*sizes))],
-        NO_RETURN: [returns_nothing, _guarded(_both, lambda *sizes: None)],
+        NOTHING_RETURNED: [returns_nothing, _guarded(_both, lambda *sizes: None)],
     }
 
 
@@ -390,5 +390,5 @@ WRONG_FRAMES: dict[Mistake, list[Function]] = {
         lambda i, a, b, n: (a == 0) & (b.sum() > 0),
         lambda i, a, b, n: np.full(len(a), a.sum() == 0 and b.sum() > 0),
     ),
-    NO_RETURN: [returns_nothing],
+    NOTHING_RETURNED: [returns_nothing],
 }

@@ -10,6 +10,7 @@ from numpy import exp, log
 from .. import formulas
 from ..feedback import Mistake
 from ..formulas import merged, wrong_forms
+from ..functions import NOTHING_RETURNED
 
 Function = Callable[..., Any]
 Catalogue = dict[Mistake, list[Function]]
@@ -182,11 +183,6 @@ WRAPPED = Mistake(
     "The right number is there, but inside a list, a tuple or an array. The task asks for the number alone.",
     "2.4",
 )
-NO_RETURN = Mistake(
-    "nothing-returned",
-    "Your function hands nothing back. A value that is only printed, or only assigned, is lost when the function ends.",
-    "2.4",
-)
 
 
 def then(first: Function, *steps: Function) -> list[Function]:
@@ -200,7 +196,7 @@ def _composed(first: Function, step: Function, *args: Any) -> Any:
 
 def wrong_returns(right: Function) -> Catalogue:
     """Ways to lose a right number on its way out."""
-    return {WRAPPED: then(right, lambda x: [x]), NO_RETURN: then(right, lambda x: None)}
+    return {WRAPPED: then(right, lambda x: [x]), NOTHING_RETURNED: then(right, lambda x: None)}
 
 
 def _either_sign(*cuts: Function) -> list[Function]:

@@ -9,7 +9,8 @@ import numpy as np
 from .. import formulas
 from ..feedback import Mistake
 from ..formulas import merged, wrong_forms
-from .ch06 import NO_RETURN, Catalogue, Function, then, wrong_returns
+from ..functions import NOTHING_RETURNED
+from .ch06 import Catalogue, Function, then, wrong_returns
 
 VOID = 255
 
@@ -418,7 +419,7 @@ ONE_HOT: Catalogue = {
     ),
     NOT_ONE: then(_hot, lambda m: 255 * m, lambda m: 2 * m - 1, lambda m: np.where(m, 1, np.nan)),
     IMAGES_MIXED: then(_hot, *(partial(_spread, axis) for axis in [(0,), (2, 3), (0, 2, 3)])),
-    NO_RETURN: then(_hot, lambda m: None),
+    NOTHING_RETURNED: then(_hot, lambda m: None),
 }
 
 

@@ -230,7 +230,7 @@ WRONG_PROPERTIES: dict[Mistake, list[Function]] = {
         "the prediction, and which the target.",
     ): _instead(
         SYMMETRY,
-        *map(_both, (np.flipud, np.fliplr, np.flip, np.transpose, np.rot90, np.logical_not)),
+        *(_both(getattr(np, name)) for name in ("flipud", "fliplr", "flip", "transpose", "rot90", "logical_not")),
         lambda s, p, t: (s(~t, ~p), s(p, t)),
     ),
     _mistake(

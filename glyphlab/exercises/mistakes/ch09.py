@@ -10,15 +10,10 @@ import numpy as np
 
 from ..feedback import Mistake
 from ..formulas import ROUNDED
+from ..functions import NOTHING_RETURNED
 
 Function = Callable[..., Any]
 
-NOTHING_RETURNED = Mistake(
-    "nothing-returned",
-    "Your function returns nothing. It may print its result, lack a `return`, or return what `.append` or "
-    "`.sort` gives back, which is `None`.",
-    "2.4",
-)
 MISS_RATE = Mistake("miss-rate", "That measures the intervals that miss the truth, not those that hold it.", "9.5")
 PERCENTAGE = Mistake("coverage-as-percentage", "That is a percentage. Give a share from 0 to 1.", "9.5")
 
@@ -213,7 +208,7 @@ _SCENE_MEANS: dict[tuple[str, str], list[Function]] = {
     ): [
         *_means(np.flip),
         _per_scene(ids=lambda s: sorted(set(s), key=str)),
-        _per_scene(ids=lambda s: [k for k, _ in Counter(s).most_common()]),
+        _per_scene(ids=lambda s: list(dict(Counter(s).most_common()))),
     ],
     ("one-grand-mean", "You go on to a single mean for the whole set. The bootstrap needs each scene's own."): [
         lambda x, s: x.mean(),

@@ -1,0 +1,1 @@
+"""The probes, references and known mistakes of the three programming tasks."""

@@ -50,7 +50,7 @@ def against_nbgrader(course: Path, count: int) -> tuple[Usage, Usage]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = against_nbgrader(Path(folder), count := 100)
+        ours, theirs = against_nbgrader(Path(folder), count := 60)
     print(
         f"CPU per submission, of {count}: GlyphLab {ours.cpu_seconds / count:.3f} s, nbgrader "
         f"{theirs.cpu_seconds / count:.2f} s: {theirs.cpu_seconds / ours.cpu_seconds:.1f}×",

@@ -181,6 +181,12 @@ def _label_maps(pred: _Files, target: _Files) -> Meaning:
     id_of = {tone.colour: tone.id for tone in tones if tone.id is not None and tone.colour is not None}
     reordered = any(id_of[tone.colour] != tone.id for tone in tones if tone.id is not None and tone.colour is not None)
     by_colour = reordered or any(tone.id is None for tone in tones)
+    same_ids, same_colours = (len({t[k] for t in pred.tones} & {t[k] for t in target.tones}) for k in (0, 1))
+    if reordered and same_colours < same_ids - 1:
+        raise InputError(
+            f"{pred.richest[0]} and {target.richest[0]} have palettes that agree neither on ids nor on colours. "
+            "Save both sides as ids, or with one palette."
+        )
     if by_colour:
         for ids, colours in ((pred, target), (target, pred)):
             if all(tone.colour is None for tone in ids.tones) and ids.holding(lambda tone: 0 < tone.brightness < 64):

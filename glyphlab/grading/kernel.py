@@ -85,7 +85,8 @@ class Kernel:
         if isinstance(error, OutOfTime):
             problem = f"ran for more than {self.seconds:g} seconds"
         elif error is not None:
-            problem = f"raised {type(error).__name__}: {str(error)[:200]}".removesuffix(": ")
+            message = f"{error.msg}, line {error.lineno}" if isinstance(error, SyntaxError) else str(error)
+            problem = f"raised {type(error).__name__}: {message[:200]}".removesuffix(": ")
         elif self.output.size > limits.OUTPUT_BYTES:
             problem = f"printed more than {limits.OUTPUT_BYTES // limits.MB} MB"
         for key in self.waiting:

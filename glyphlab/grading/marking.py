@@ -60,6 +60,7 @@ class MarkingView(widgets.VBox):
         buttons = [widgets.Button(description=name, layout={"width": "auto"}) for name in moves]
         for button, move in zip(buttons, moves.values(), strict=True):
             button.on_click(move)
+        wrap = widgets.HTML("<style>.glyphlab-interactive .widget-checkbox label { white-space: normal }</style>")
         task = widgets.Accordion([self.task], titles=["The task"])
         super().__init__(
             [
@@ -69,7 +70,7 @@ class MarkingView(widgets.VBox):
                 self.answer,
                 self.rubric,
                 self.comment,
-                widgets.HBox([*buttons, KeepKeys()]),
+                widgets.HBox([*buttons, KeepKeys(), wrap]),
             ]
         )
         self.add_class("glyphlab-interactive")
@@ -93,7 +94,10 @@ class MarkingView(widgets.VBox):
         assert isinstance(exercise, WrittenExercise)
         cells = template(self._results[0].notebook).cells
         self.task.value = to_html(next(cell.source for cell in cells if cell.metadata.get("exercise") == exercise.id))
-        self.ticks = [widgets.Checkbox(description=c, indent=False, layout={"width": "95%"}) for c in exercise.rubric]
+        self.ticks = [
+            widgets.Checkbox(description=c, indent=False, layout={"width": "95%", "height": "auto"})
+            for c in exercise.rubric
+        ]
         for tick in self.ticks:
             tick.observe(self._ticked, "value")
         self.rubric.children = self.ticks

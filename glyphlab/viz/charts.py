@@ -123,10 +123,13 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], *, bold: Sequ
     return Picture(body, float(edges[-1]), 24 * len(cells), alt)
 
 
-def distribution(values: ArrayLike, top: float, what: str, cases: str) -> Picture:
-    """A histogram of scores from 0 to `top`."""
-    heights, edges = np.histogram(values, 20, (0, top))
+def distribution(values: ArrayLike, top: int, what: str, cases: str) -> Picture:
+    """A histogram of scores from 0 to 1, or of whole points from 0 to `top`."""
+    bins: ArrayLike = np.linspace(0, 1, 21) if top == 1 else np.arange(top + 2) - 0.5
+    heights, edges = np.histogram(values, np.asarray(bins))
     step = max(1, -(-int(heights.max()) // 4))
-    chart = Chart(what, cases, [top * k / 4 for k in range(5)], range(0, 5 * step, step), width=560)
-    filled = ", ".join(f"{n} from {edge:.3g}" for n, edge in zip(heights, edges, strict=False) if n)
+    chart = Chart(
+        what, cases, np.linspace(0, 1, 5).tolist() if top == 1 else range(top + 2), range(0, 5 * step, step), width=560
+    )
+    filled = ", ".join(f"{n} from {max(edge, 0):.3g}" for n, edge in zip(heights, edges, strict=False) if n)
     return chart.histogram(edges, heights).picture(f"Histogram of {cases} by {what}: {filled}")

@@ -158,6 +158,14 @@ def test_label_maps(tmp_path, pred, target):
     report.to_html(tmp_path / "page.html")
 
 
+def test_unrelated_palettes_that_happen_to_share_a_colour(tmp_path):
+    ids = np.uint8([[0, 1, 2, 3]])
+    pred = save(tmp_path / "p.png", indexed([(0, 0, 0), (0, 0, 255), (0, 99, 0), (99, 0, 0)])(ids))
+    target = save(tmp_path / "t.png", indexed([*COLOURS, (255, 255, 0)])(ids))
+    with pytest.raises(ValueError, match="neither on ids nor on colours"):
+        evaluate(pred, target)
+
+
 RAMP = np.uint8(np.arange(40 * 48).reshape(40, 48) % 256)
 
 

@@ -12,6 +12,7 @@ from ..exercises.exercise import Exercise, WrittenExercise
 
 FORMAT = 1
 PLACEHOLDER = "*Double-click this cell and write your answer here.*"
+WRITTEN_TASK_END = "` in a code cell."
 
 _BLOCK = re.compile(r"^( *)# BEGIN SOLUTION\n.*?^ *# END SOLUTION$", re.M | re.S)
 
@@ -65,7 +66,7 @@ def _expand(cell: NotebookNode) -> list[NotebookNode]:
         points = f"{exercise.points} point{'s' * (exercise.points != 1)}"
         cell.source = f"### Exercise: {exercise.title} ({points})\n\n{cell.source}"
         if isinstance(exercise, WrittenExercise):
-            cell.source += f'\n\nA person marks this answer. For a hint, run `hint("{exercise.id}")` in a code cell.'
+            cell.source += f'\n\nA person marks this answer. For a hint, run `hint("{exercise.id}"){WRITTEN_TASK_END}'
     if "answer" not in cell.metadata:
         return [cell]
     exercise = exercises()[cell.metadata.answer]

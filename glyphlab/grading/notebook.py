@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import nbformat
 
-from ..course.lesson import PLACEHOLDER, answer_label
+from ..course.lesson import PLACEHOLDER, WRITTEN_TASK_END, answer_label
 from ..course.workfolder import lab_folder
 from ..errors import InputError
 from ..exercises.catalogue import labs
@@ -71,12 +71,8 @@ def identify(cells: list[Cell]) -> str | None:
 def written_answers(lab: str, cells: list[Cell]) -> dict[str, str]:
     """What the student wrote between each written task and the next cell of the lab's own."""
     tasks = [exercise for exercise in labs()[lab] if isinstance(exercise, WrittenExercise)]
-    own = {_plain(cell.source): cell.metadata for cell in template(lab).cells}
-    headings = {
-        cell.source.partition("\n")[0]: cell.metadata.exercise
-        for cell in template(lab).cells
-        if "exercise" in cell.metadata
-    }
+    # The lab's own cells go by their first line, since another release may word the rest differently.
+    own = {_first_line(cell.source): cell.metadata for cell in template(lab).cells}
     found: dict[str | None, list[str]] = {task.id: [] for task in tasks}
     strays: list[str] = []
     current = None
@@ -85,14 +81,9 @@ def written_answers(lab: str, cells: list[Cell]) -> dict[str, str]:
         labelled = next((task for task in tasks if answer_label(task) in text), None)
         if labelled:
             current, text = labelled.id, text.replace(answer_label(labelled), "")
-        elif (heading := text.partition("\n")[0]) in headings:
-            current = headings[heading]
-            if _plain(text) in own:
-                continue
-        elif _plain(text) in own:
-            # A student may write on below the lab's blank cell, or below a hint.
-            current = current if "answer" in own[_plain(text)] and current in found else None
-            continue
+        elif (known := own.get(_first_line(text))) is not None:
+            current = known.get("exercise")
+            text = text.partition(WRITTEN_TASK_END)[2]  # what was typed into the task's own cell
         if text := text.replace(PLACEHOLDER, "").strip():
             if current in found and not re.fullmatch(r"hint\(.*\)", text):
                 found[current].append(
@@ -105,5 +96,5 @@ def written_answers(lab: str, cells: list[Cell]) -> dict[str, str]:
     return {task.id: "\n\n".join(found[task.id] or elsewhere) for task in tasks}
 
 
-def _plain(source: str) -> str:
-    return " ".join(source.split())
+def _first_line(source: str) -> str:
+    return source.strip().partition("\n")[0].strip()

@@ -195,7 +195,9 @@ def test_written_answers_are_found_wherever_they_are_put():
     work.answer("F4-fault").source = blank["F4-fault"]
     work.add("Below it.", work.answer("F4-fault"), new_markdown_cell)
     work.answer("F5-protocol").source = blank["F5-protocol"] + " Appended."
+    task = next(cell for cell in work.cells if cell.metadata.get("exercise") == "F2-proof")
+    task.source = task.source.replace("Prove", "In another release's words, prove") + "\nIn the task."
     metadata_lost(work)
     answers = written_answers(LAB, read_cells("", work.data))
-    assert answers == {"F2-proof": "No label.", "F4-fault": "Below it.", "F5-protocol": "Appended."}
+    assert answers == {"F2-proof": "In the task.\n\nNo label.", "F4-fault": "Below it.", "F5-protocol": "Appended."}
     assert set(written_answers(LAB, read_cells("", nbformat.writes(notebook("lab", LAB)).encode())).values()) == {""}

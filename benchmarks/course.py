@@ -37,7 +37,9 @@ def with_matplotlib(ours: Interactive) -> Any:
             figure.text(0.4, number / len(texts), words)
         figure.savefig(io.BytesIO(), format="png")
 
-    return interactive(draw, step=(0, 2)).children[0]
+    widget = interactive(draw, step=(0, 2))
+    widget.clear_output = False  # outside a notebook, that would print control codes
+    return widget.children[0]
 
 
 def move(control: Any, values: Any) -> None:

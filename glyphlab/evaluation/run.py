@@ -141,6 +141,8 @@ def _attempt(pair: Sources, options: Options) -> list[Case] | str:
 
 def _count_all(sources: list[Sources], options: Options) -> list[Case]:
     cases, problems = [], []
+    # Once it has freed a large block, glibc keeps freed memory, and each image no longer faults its pages in anew.
+    np.empty(30_000_000, np.uint8)
     # Much of opening a file is Python, which threads cannot share out. Arrays would have to be copied.
     fork = len(sources) >= 100 and not isinstance(sources[0].valid, np.ndarray)
     for result in in_parallel(partial(_attempt, options=options), sources, min(cores(), 8), "Scoring", fork=fork):

@@ -46,7 +46,11 @@ def race(
         tracemalloc.stop()
     best = min(first.values())
     contenders = {name: peer for name, peer in peers.items() if first[name] < 5 * best + 0.2}
-    times = medians({"": ours, **contenders}, rounds=3 if best > 2 else 5 if best > 0.5 else 11, repeat=max(1, min(200, int(0.01 / best))))
+    times = medians(
+        {"": ours, **contenders},
+        rounds=3 if best > 2 else 5 if best > 0.5 else 11,
+        repeat=max(1, min(200, int(0.01 / best))),
+    )
     own, fastest = times.pop(""), min(times, key=times.__getitem__)
     cells = [
         work,

@@ -135,8 +135,7 @@ def _resampled_sums(means: np.ndarray, replicates: int, rng: np.random.Generator
     for start in range(0, replicates, batch):
         # Like rng.integers(n), in half the time: each random word gives two 32-bit fractions of n.
         words = rng.bit_generator.random_raw(picks.size // 2 + 1).view(np.uint32)
-        picks[:] = words[: picks.size].reshape(batch, n)
-        picks *= n
+        np.multiply(words[: picks.size].reshape(batch, n), np.int64(n), out=picks)
         picks >>= 32
         sums[start : start + batch] = np.einsum("ij->i", means.take(picks, out=drawn, mode="clip"))[
             : replicates - start

@@ -146,17 +146,20 @@ def _add_up(totals: np.ndarray, count: Callable[[list[np.ndarray]], Any], blocks
 
 
 def _blocks(arrays: list[np.ndarray], spatial_dims: int, size: int, cost: int = 0) -> Iterator[Block]:
-    """Cut arrays alike into (images, pixels) blocks: several whole images, or part of a large one.
+    """Cut arrays alike into (images, pixels) blocks: several images, or part of a large one.
 
     Yields each block with the range of its images. An image counts as `cost` pixels at least.
     """
     arrays, lead = _in_memory_order(arrays, spatial_dims), arrays[0].ndim - spatial_dims
     shape = arrays[0].shape
     pixels, size, start = math.prod(shape[lead:]), max(1, size), 0
-    for images in _slices(shape[:lead], max(1, size // max(pixels, cost))):
+    # Where images are interleaved in memory, as in Fortran order, take a little of many at a time.
+    steps = [abs(step) if length > 1 else math.inf for step, length in zip(arrays[0].strides, shape, strict=True)]
+    share = min(pixels, 1024) if steps.index(min(steps)) < lead else pixels
+    for images in _slices(shape[:lead], max(1, size // max(share, cost))):
         group = [array[images] for array in arrays]
         n = group[0].size // pixels
-        for part in _slices(shape[lead:], size):
+        for part in _slices(shape[lead:], size // n):
             index = (..., *part, *[slice(None)] * (spatial_dims - len(part)))
             yield slice(start, start + n), [array[index].reshape(n, -1) for array in group]
         start += n

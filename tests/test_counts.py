@@ -145,6 +145,13 @@ def test_full_masks_at_the_real_block_borders(size):
     assert g.count_pixels(ones, ones).tp.tolist() == g.count_labels(ones, ones, 2).tp[:, 1].tolist() == [size] * 5
 
 
+def test_interleaved_images_cut_across_blocks():
+    pred, target = np.asfortranarray(np.random.default_rng(0).random((2, 300, 50, 47)) < 0.5)
+    for counts, index in ((g.count_pixels(pred, target), ...), (g.count_labels(pred, target, 2), (..., 1))):
+        assert (counts.fp[index] == (pred > target).sum(axis=(1, 2))).all()
+        assert (counts.tn[index] == (~pred & ~target).sum(axis=(1, 2))).all()
+
+
 def test_a_bad_value_is_found_whichever_thread_meets_it():
     good = np.zeros((8, 1, tally.BLOCK), np.uint8)
     for image in range(8):

@@ -130,7 +130,7 @@ def paired_scene_bootstrap(
 def _resampled_sums(means: np.ndarray, replicates: int, rng: np.random.Generator) -> np.ndarray:
     """For each replicate, the sum of len(means) draws with replacement."""
     n = len(means)
-    batch = min(replicates, 16_000 // n + 1)  # small enough to stay in the processor's cache
+    batch = min(replicates, (16_000 if n < 1000 else 48_000) // n + 1)  # small enough to stay in the processor's cache
     sums, picks, drawn = np.empty(replicates), np.empty((batch, n), np.int64), np.empty((batch, n))
     for start in range(0, replicates, batch):
         # Like rng.integers(n), in half the time: each random word gives two 32-bit fractions of n.

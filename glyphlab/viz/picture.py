@@ -84,7 +84,8 @@ def label(
 
 def text_width(words: str, size: int = 13) -> float:
     """A generous estimate, since the reader's browser picks the font."""
-    return size * sum(0.34 if c in " .,:;/()iljtfr'" else 0.74 if c.isupper() else 0.6 for c in words)
+    # Whole hundredths, because Python versions add floats differently and pictures must not change.
+    return size * sum(34 if c in " .,:;/()iljtfr'" else 74 if c.isupper() else 60 for c in words) / 100
 
 
 def text(*lines: str, size: int = 14, colour: str = INK, bold: bool = False) -> Picture:

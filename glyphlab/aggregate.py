@@ -97,7 +97,7 @@ def aggregate(
     Parameters
     ----------
     counts : Counts
-        Of shape (N,) or (N, 1) for one class, (N, C) for several.
+        From `count_pixels` or `count_labels`. Every axis but that of the classes holds images.
     metric : {"iou", "dice", "precision", "recall", "accuracy"}
     over : str
         For one class, ``"images"`` (score each, then average) or ``"pixels"`` (sum the
@@ -148,7 +148,7 @@ def aggregate(
         raise UndefinedScore(f"The {METRICS[metric]} is 0/0: every pair is empty or skipped. Report that.")
 
     if over in POOLED:
-        value = getattr(cases.map(lambda n: n[keep].sum()), metric)
+        value = getattr(cases.map(lambda n: (n * keep).sum(axis=0), classes).sum(), metric)
     else:
         first_axis = {"classes-then-images": 1, "images-then-classes": 0}.get(over)
         value = _mean(np.where(undefined, float(empty == "one"), scores), keep, first_axis)
@@ -234,13 +234,21 @@ def image_by_class(counts: Counts, exclude: Sequence[int] = ()) -> tuple[Counts,
     """The counts as an (images, classes) table without the excluded classes, and the ids that stay."""
     if not isinstance(counts, Counts):
         raise ValueError(f"counts is a {type(counts).__name__}. Pass the result of count_pixels or count_labels.")
-    shape = np.shape(counts.tp)
-    ids = counts.classes or tuple(range(shape[-1] if len(shape) > 1 else 1))
+    if counts.classes is None and np.size(counts.tp) > len(np.atleast_1d(counts.tp)):
+        raise ValueError(
+            f"counts has shape {np.shape(counts.tp)} and names no classes. If its last axis holds classes, pass "
+            "their ids to Counts or map as classes=. If it holds only images, use counts.map(np.ravel)."
+        )
+    ids = counts.classes or (0,)
     if np.ndim(exclude) != 1 or not set(exclude) < set(ids):
         raise ValueError(f"exclude is {exclude!r}. Pass a list of some, not all, of the classes {list(ids)}.")
     columns = [i for i, label in enumerate(ids) if label not in exclude]
     classes = tuple(ids[i] for i in columns)
-    return counts.map(lambda n: np.reshape(n, (-1, len(ids)))[:, columns], classes), classes
+
+    def as_table(count: np.ndarray) -> np.ndarray:
+        return np.moveaxis(np.atleast_1d(count), counts.class_axis, -1).reshape(-1, len(ids))[:, columns]
+
+    return counts.map(as_table, classes), classes
 
 
 def _choose(name: str, value: object, options: Collection[str]) -> None:

@@ -29,7 +29,9 @@ class Counts:
     tp, fp, fn, tn : int64 or ndarray of int64
         Pixels in both masks, in the prediction only, in the target only, in neither.
     classes : tuple of int, or None
-        The class ids along the last axis, for counts made by `count_labels`.
+        The ids of the classes. None if no axis holds classes.
+    class_axis : int
+        The axis that holds them, counted from the end: the last, unless `map` has moved it.
 
     Examples
     --------
@@ -45,6 +47,7 @@ class Counts:
     fn: Any
     tn: Any
     classes: tuple[int, ...] | None = None
+    class_axis: int = -1
 
     @property
     def iou(self) -> Any:
@@ -73,18 +76,44 @@ class Counts:
 
     def sum(self, axis: int | tuple[int, ...] | None = None) -> Counts:
         """Pool the counts: over everything, or with ``axis=0`` over images, keeping the classes."""
-        last = np.ndim(self.tp) - 1
-        keeps_classes = axis is not None and not {-1, last} & set(np.atleast_1d(axis))
-        return self.map(lambda count: np.sum(count, axis=axis), self.classes if keeps_classes else None)
+        tp, fp, fn, tn = (np.sum(count, axis=axis) for count in self._four)
+        ndim = np.ndim(self.tp)
+        left = [] if axis is None else np.delete(np.arange(-ndim, 0), axis).tolist()
+        if self.class_axis not in left:
+            return Counts(tp, fp, fn, tn)
+        return Counts(tp, fp, fn, tn, self.classes, left.index(self.class_axis) - len(left))
 
     def map(self, change: Callable[[Any], Any], classes: tuple[int, ...] | None = None) -> Counts:
-        """Do the same to all four counts: ``counts.map(lambda n: n[:10])`` keeps ten images."""
-        return Counts(change(self.tp), change(self.fp), change(self.fn), change(self.tn), classes)
+        """Select, reorder or add up all four counts alike: ``counts.map(lambda n: n[:10])`` keeps ten images.
+
+        Each class keeps its id wherever it goes. If `change` makes new classes, name them with `classes`.
+        """
+        tp, fp, fn, tn = map(change, self._four)
+        if classes is not None or self.classes is None:
+            return Counts(tp, fp, fn, tn, classes)
+        return Counts(tp, fp, fn, tn, *self._follow_classes(self.classes, change))
+
+    def _follow_classes(self, ids: tuple[int, ...], change: Callable[[Any], Any]) -> tuple[Any, int]:
+        """Send each count's place on the class axis through `change`, and see where the places come out."""
+        ones = np.ones_like(self.tp)
+        places = ones.cumsum(axis=self.class_axis)
+        weight, total, squares = (np.asarray(change(probe), float) for probe in (ones, places, places**2))
+        # An entry that is made of one class alone has places with no variance.
+        if weight.any() and np.allclose(squares * weight, total**2, rtol=1e-12):
+            for axis in range(-1, -weight.ndim - 1, -1):
+                others = tuple(range(-weight.ndim, axis)) + tuple(range(axis + 1, 0))
+                found = _ratio(total.sum(others, keepdims=True), weight.sum(others, keepdims=True))
+                if np.allclose(found * weight, total, rtol=1e-12) and np.unique(found).size == found.size:
+                    return tuple(ids[round(place) - 1] for place in found.flat), axis
+        return None, -1
+
+    @property
+    def _four(self) -> tuple[Any, ...]:
+        return self.tp, self.fp, self.fn, self.tn
 
     def __repr__(self) -> str:
-        counts = map(np.asarray, (self.tp, self.fp, self.fn, self.tn))
-        tp, fp, fn, tn = (np.array2string(count, separator=", ").replace("\n", "") for count in counts)
-        classes = "" if self.classes is None else f", classes={self.classes}"
+        tp, fp, fn, tn = (np.array2string(np.asarray(n), separator=", ").replace("\n", "") for n in self._four)
+        classes = "" if self.classes in (None, (0,)) else f", classes={self.classes}"
         return f"Counts(tp={tp}, fp={fp}, fn={fn}, tn={tn}{classes})"
 
 
@@ -105,7 +134,8 @@ def count_pixels(
     Returns
     -------
     Counts
-        With the leading axes kept: (H, W) gives scalars and (N, 1, H, W) gives (N, 1).
+        With the leading axes kept: (H, W) gives scalars and (N, H, W) gives (N,). With more
+        leading axes, as in (N, C, H, W), the last of them holds the classes 0 to C - 1.
 
     Examples
     --------
@@ -114,7 +144,9 @@ def count_pixels(
     """
     region = {} if valid is None else {"valid": valid}
     masks = same_shape(_checked_dims(spatial_dims), pred=pred, target=target, **region)
-    return _from_areas(*tally.binary_areas(masks, spatial_dims))
+    leading = masks[0].shape[:-spatial_dims]
+    both, predicted, wanted, pixels = tally.binary_areas(masks, spatial_dims)
+    return _from_areas(both, predicted, wanted, pixels, tuple(range(leading[-1])) if len(leading) > 1 else None)
 
 
 def count_labels(

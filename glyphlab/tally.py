@@ -53,8 +53,8 @@ def label_areas(
     """Areas of each class in `maps`, which is [pred, target]."""
     void = len(classes)  # one spare slot collects what is not counted
     slots = void + 1
-    pred_slots = _Slots("pred", dict.fromkeys(ignore, void) | {c: i for i, c in enumerate(classes)})
-    target_slots = _Slots("target", {c: i for i, c in enumerate(classes)} | dict.fromkeys(ignore, void))
+    pred_slots = _Slots("pred", maps[0].dtype, dict.fromkeys(ignore, void) | {c: i for i, c in enumerate(classes)})
+    target_slots = _Slots("target", maps[1].dtype, {c: i for i, c in enumerate(classes)} | dict.fromkeys(ignore, void))
     areas = np.zeros((3, *maps[0].shape[:-spatial_dims], void), np.int64)
     for images, block in _blocks(maps, spatial_dims, BLOCK // 16, cost=slots):
         n, pixels = block[0].shape
@@ -216,10 +216,14 @@ def _runs(pred: np.ndarray, target: np.ndarray, pixels: int) -> tuple[np.ndarray
 class _Slots:
     """Maps class ids to their positions in the counts, and refuses an id that it does not know."""
 
-    def __init__(self, name: str, slots: dict[int, int]) -> None:
-        self.name = name
-        self.ids, self.slots = np.array(sorted(slots.items())).T
-        self.table = self._search(np.arange(min(self.ids[-1] + 1, 1 << 16)))
+    def __init__(self, name: str, dtype: np.dtype, slots: dict[int, int]) -> None:
+        # Ids are compared in the map's own kind of number: int64 against uint64 would be rounded to float.
+        kind = np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
+        limits = np.iinfo(kind)
+        known = sorted((label, slot) for label, slot in slots.items() if limits.min <= label <= limits.max)
+        ids, positions = zip(*known or [(0, -1)], strict=True)
+        self.name, self.ids, self.slots = name, np.array(ids, kind), np.array(positions)
+        self.table = self._search(np.arange(min(max(ids[-1] + 1, 0), 1 << 16), dtype=kind))
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
         in_table = labels.dtype.kind != "f" and labels.min() >= 0 and labels.max() < len(self.table)

@@ -76,7 +76,7 @@ def views(counts: Counts) -> dict[str, Counts]:
     given, ids = image_by_class(counts)
     tp, fp, fn, tn = given.tp, given.fp, given.fn, given.tn
     if len(ids) == 1:  # the background's TP are the foreground's TN, and its FP the foreground's FN
-        both = Counts(np.hstack([tn, tp]), np.hstack([fn, fp]), np.hstack([fp, fn]), np.hstack([tp, tn]))
+        both = Counts(np.hstack([tn, tp]), np.hstack([fn, fp]), np.hstack([fp, fn]), np.hstack([tp, tn]), (0, 1))
         return {"as given": given, "with background": both}
     found = {"as given": given, "pooled": given.sum(axis=1)}
     if 0 in ids:

@@ -69,23 +69,26 @@ def evaluate(
         float | None, Option(help="For predictions: 0–1 for integer images, as stored for floats.")
     ] = None,
     target_threshold: Annotated[float | None, Option(help="The same for soft targets.")] = None,
-    binary: Annotated[bool, Option("--binary", help="Every non-zero value is foreground.")] = False,
+    binary: Annotated[bool, Option("--binary", help="Every value but the background is foreground.")] = False,
     labels: Annotated[bool, Option("--labels", help="Every value is a class, 255 too.")] = False,
     ignore: Annotated[list[str] | None, Option(metavar="VALUE", help="A void id or #rrggbb in the targets.")] = None,
+    background: Annotated[str | None, Option(metavar="VALUE", help="The id or #rrggbb of the ground.")] = None,
+    classes: Annotated[Path | None, Option(metavar="FILE", help="TOML: names, each side's ids, void, regions.")] = None,
     valid: Annotated[str | None, Option(metavar="MASKS", help="Count only pixels inside these masks.")] = None,
     resize: Annotated[bool, Option("--resize", help="Scale predictions to their targets (nearest).")] = False,
-    volume: Annotated[bool, Option("--volume", help="A 3-D .npy or a multi-page TIFF is one volume.")] = False,
+    volume: Annotated[bool, Option("--volume", help="A stack, or a scene's slices, is one volume.")] = False,
     scenes: Annotated[str | None, Option(metavar="REGEX", help="Its first group in a name is the scene.")] = None,
     explain: Annotated[str | None, Option(metavar="NUMBER", help="List the protocols that give it.")] = None,
     preset: Annotated[list[str] | None, Option(metavar="NAME", help="Also score as this library does.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print only JSON.")] = False,
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write an offline page.")] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write a row for each case and class.")] = None,
 ) -> None:
     """Score masks under every common protocol."""
     from . import evaluation
 
-    if html and html.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--html takes the name of the page to write, ending in .html, not {html}.")
+    if html:
+        evaluation.run.check_output(html, "--html", (".html", ".htm"))
     report = evaluation.evaluate(
         pred,
         target,
@@ -94,15 +97,23 @@ def evaluate(
         binary=binary,
         labels=labels,
         ignore=ignore,
+        background=background,
+        classes=classes,
         valid=valid,
         resize=resize,
         volume=volume,
         scenes=scenes,
+        csv=csv,
     )
     explanation = None if explain is None else evaluation.explain(explain, report)
     presets = {name: evaluation.preset(name, report.counts) for name in preset or ()}
+    extras = [f"{evaluation.PRESETS[name].call} would give {value:.6f}." for name, value in presets.items()]
+    if presets and not (report.binary or classes):
+        extras.append("A library also counts the classes that no file holds. To name those, pass --classes.")
+    if explanation:
+        extras.append(str(explanation))
     if html:
-        report.to_html(html)
+        report.to_html(html, extras)
     if as_json:
         record = report.to_json() | {
             "explanation": explanation and explanation.to_json(),
@@ -110,8 +121,7 @@ def evaluate(
         }
         print(json.dumps(record, allow_nan=False))
     else:
-        extras = [f"{evaluation.PRESETS[name].call} would give {value:.6f}." for name, value in presets.items()]
-        print(*filter(None, [report, *extras, explanation]), sep="\n\n")
+        print(report, *extras, sep="\n\n")
 
 
 @app.command()
@@ -207,7 +217,7 @@ def main() -> None:
     # A redirected stream on Windows cannot hold every character of a name.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app()
+        app(windows_expand_args=False)  # a quoted glob is ours to expand
     except (InputError, OSError) as error:
         print(printable(f"glyphlab: {error}"), file=sys.stderr)
         sys.exit(2)

@@ -1,6 +1,7 @@
 """What the scorer and the grader share in showing their work: pages, a progress bar and safe text."""
 
 import os
+import re
 import signal
 import sys
 import threading
@@ -64,6 +65,13 @@ def cores() -> int:
 def printable(text: str) -> str:
     """Text whose control characters cannot act on a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text that a spreadsheet cannot take for a formula."""
+    text = printable(text).replace("\n", " ")
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after each.
+    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", text)
 
 
 def page(template: str, **values: Any) -> str:

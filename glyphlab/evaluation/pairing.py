@@ -9,42 +9,62 @@ from collections.abc import Callable
 
 from ..errors import InputError, listed
 
-SUFFIX = re.compile(r"\.(png|tiff?|gif|bmp|p[bgpn]m|jpe?g|npy|nii|nii\.gz)$", re.I)
+SUFFIX = re.compile(r"\.(png|tiff?|gif|bmp|p[bgpn]m|jpe?g|npy|nii|nii\.gz|nrrd)$", re.I)
+FORMATS = "PNG, TIFF, GIF, BMP, PPM, JPEG, .npy, NIfTI and NRRD"
+# Text, documents and what a file manager leaves behind. Any other file may be a mask.
+NO_MASK = re.compile(
+    r"(^[a-z_ -]+|\.(txt|md|rst|log|[ct]sv|json|jsonl|xml|ya?ml|toml|ini|cfg|db|html?|pdf|docx?|xlsx?|py|ipynb|sh))$",
+    re.I,
+)
 MAX_FILES = 1_000_000
 
 _ROLE = re.compile(
-    r"(?<![^\W\d_])(pred(ict(ion|ed))?s?|outputs?|results?|probs?|masks?|labels?|gt|ground|truth|true|targets?"
+    r"(?<![^\W\d_])(pred(ict(ion|ed))?s?|outputs?|results?|probs?|masks?|labels?|gt|ground|truth|true|targets?|ref(erences?)?"
     r"|seg(mentations?)?|ann(otations?)?|valid|fov|roi|(manual|observer|rater)\d?)(?![^\W\d_])"
 )
 
 Key = tuple[str, ...]
 
 
-def find(source: str) -> dict[str, str]:
-    """The mask files of a file, a folder or a glob: each path, with its name below the common folder."""
+def find(source: str) -> tuple[dict[str, str], list[str]]:
+    """The masks in a file, a folder or a glob, each path with its name below the common folder; and the other files."""
     source = os.path.expanduser(source)
     if os.path.isfile(source):
         if not SUFFIX.search(source):
-            raise InputError(f"{source} is not a PNG, TIFF, GIF, BMP, PPM, JPEG, .npy or NIfTI file.")
-        return {source: os.path.basename(source)}
+            raise InputError(f"{source} is in a format that is not read. Save it as one of: {FORMATS}.")
+        return {source: os.path.basename(source)}, []
     folders = [source] if os.path.isdir(source) else glob.glob(source, recursive=True)
-    paths = set()
+    files = set()
     for match in folders:
         below = glob.iglob(os.path.join(glob.escape(match), "**"), recursive=True)
         for path in below if os.path.isdir(match) else [match]:
-            if SUFFIX.search(path) and "__MACOSX" not in path and not os.path.isdir(path):
-                paths.add(os.path.normpath(path))
-            if len(paths) > MAX_FILES:
-                raise InputError(f"{source} holds more than {MAX_FILES:,} mask files, which is the limit.")
+            if "__MACOSX" not in path and not os.path.isdir(path):
+                files.add(os.path.normpath(path))
+            if len(files) > MAX_FILES:
+                raise InputError(f"{source} holds more than {MAX_FILES:,} files, which is the limit.")
+    paths = {path for path in files if SUFFIX.search(path)}
+    others = sorted(files - paths)
+    # A file named as a mask is, such as the probabilities beside it, is no case of its own.
+    stems = {SUFFIX.sub("", path) for path in paths} | paths if others else set()
+    unread = [p for p in others if not NO_MASK.search(os.path.basename(p)) and os.path.splitext(p)[0] not in stems]
+    if unread:
+        raise InputError(
+            f"These files may be masks, in a format that is not read: {listed(unread)}. Leaving masks out would change "
+            f"the score. Save them as one of {FORMATS} or, if they are no masks, choose the rest with a glob."
+        )
     if not paths:
         raise InputError(f"Found no mask files in {source}. Give a file, a folder, or a glob in quotes.")
     root = os.path.normpath(source) if os.path.isdir(source) else os.path.commonpath(map(os.path.dirname, paths))
     start = 0 if root in ("", ".") else len(os.path.join(root, ""))
-    return {path: path[start:].replace(os.sep, "/") for path in sorted(paths)}
+    return {path: path[start:].replace(os.sep, "/") for path in sorted(paths)}, others
 
 
 def match(targets: dict[str, str], others: dict[str, str], role: str) -> list[str]:
     """For each target in order, its one partner among `others`. Anything unpaired is an error."""
+    if len(targets) == len(others) == 1 and not all(
+        _words(_stem(name)) for name in (*targets.values(), *others.values())
+    ):
+        return list(others)  # such as pred.nii.gz, which names no case
     attempts: list[tuple[set[Key], dict[Key, list[str]], dict[Key, list[str]]]] = []
     for key, trim in _RULES:
         # Once some names agree as they are, trimming could only pair the others wrongly.

@@ -18,6 +18,7 @@ class Preset(NamedTuple):
     empty: str
     if_all_empty: float
     view: str = "as given"
+    plain_mean: bool = False  # one class without a score makes the mean NaN
 
 
 NAN = float("nan")
@@ -32,9 +33,9 @@ PRESETS = {
     "smp-imagewise": Preset("segmentation_models.pytorch micro-imagewise", "iou", "cells", "one", 1, "pooled"),
     "medpy-jc": Preset("MedPy jc", "iou", "pixels-then-classes", "skip", 1, "foreground"),
     "medpy-dc": Preset("MedPy dc", "dice", "pixels-then-classes", "skip", NAN, "foreground"),
-    "mmseg-iou": Preset("mmsegmentation mIoU", "iou", "pixels-then-classes", "skip", NAN),
-    "nnunet-iou": Preset("nnU-Net IoU", "iou", "images-then-classes", "skip", NAN, "no background"),
-    "nnunet-dice": Preset("nnU-Net Dice", "dice", "images-then-classes", "skip", NAN, "no background"),
+    "mmseg-iou": Preset("mmsegmentation mIoU", "iou", "pixels-then-classes", "skip", NAN, "with background"),
+    "nnunet-iou": Preset("nnU-Net IoU", "iou", "images-then-classes", "skip", NAN, "no background", True),
+    "nnunet-dice": Preset("nnU-Net Dice", "dice", "images-then-classes", "skip", NAN, "no background", True),
 }
 
 
@@ -63,10 +64,11 @@ def preset(name: str, counts: Counts) -> float:
     if name not in PRESETS:
         raise InputError(f"There is no preset {name!r}. Choose one of {', '.join(PRESETS)}.")
     recipe, seen = PRESETS[name], views(counts)
+    table = seen.get(recipe.view, seen["as given"])
+    if recipe.plain_mean and np.isnan(table.sum(axis=0).iou).any():
+        return NAN
     try:
-        return aggregate(
-            seen.get(recipe.view, seen["as given"]), recipe.metric, over=recipe.over, empty=recipe.empty
-        ).value
+        return aggregate(table, recipe.metric, over=recipe.over, empty=recipe.empty).value
     except UndefinedScore:
         return float(recipe.if_all_empty)
 

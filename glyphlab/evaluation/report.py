@@ -1,25 +1,23 @@
-"""The scores of a set of masks, as text and as JSON."""
+"""The scores of a set of masks, and their text."""
 
-import hashlib
-import math
 import os
-import platform
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from functools import cached_property, partial
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import PIL
 
-from .. import __version__
 from ..aggregate import Inspection, Score, UndefinedScore, aggregate, inspection_summary
-from ..bootstrap import Interval, scene_bootstrap
+from ..bootstrap import Interval
 from ..counts import Counts
 from ..display import printable
-from .meaning import Meaning
-from .pairs import Case, Options
-from .presets import views
+from ..errors import listed
+from . import records
+from .cases import Case
+from .interval import bounded_intervals
+from .meaning import Meaning, Table
+from .options import Options, Value
 
 MIN_GROUPS = 10
 
@@ -49,63 +47,125 @@ class Row(NamedTuple):
     blank_iou: Score | None
 
 
-Table = tuple[str, list[str], list[list[str]]]
+class Unit(NamedTuple):
+    """What gets one score: an image, a volume, or the slices of one."""
+
+    name: str
+    slices: list[Case]
+    table: Table
+    scene: str | None
+
+
+class Part(NamedTuple):
+    """A class with its counts in each case or, without a label, a region."""
+
+    label: Value | None
+    name: str | None
+    colour: str | None
+    counts: Counts
+
+    @property
+    def title(self) -> str:
+        return self.name or " ".join(dict.fromkeys(str(word) for word in (self.label, self.colour) if word is not None))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """What `evaluate` found. Print it, or use `to_json` and `to_html`.
+    """What `evaluate` found. Print it, or use `to_json`, `to_csv` and `to_html`.
 
     Attributes
     ----------
     counts : Counts
-        Shape (N,) for binary masks and (N, C) for label maps: input for `aggregate`.
+        Shape (N,) for binary masks and (N, C) for label maps: input for `aggregate`. The
+        background is class 0 there. A class with no id, or whose id that takes, is below 0.
     scores : dict of str to Row
         IoU, Dice and the always-blank IoU under each protocol.
+    interval, dice_interval : Interval or None
+        For the mean IoU and the mean Dice of the scenes, if there are at least 10.
     sentence : str
         The result and its protocol, fit to paste into a report.
     reading : list of str
         How the files were read.
     """
 
-    counts: Counts
-    cases: list[Case]
+    cases: list[Unit]
     meaning: Meaning
     options: Options
-    scenes: list[str] | None
     reading: list[str]
 
     @property
     def binary(self) -> bool:
         return self.meaning.classes is None
 
+    @property
+    def noun(self) -> str:
+        return "volume" if any(len(u.slices) > 1 or len(u.slices[0].shape) == 3 for u in self.cases) else "image"
+
+    @cached_property
+    def counts(self) -> Counts:
+        if self.binary:
+            return self._joined({1})
+        labels, ground = self.meaning.labels, self.meaning.background
+        below = min([0, *(label for label in labels if isinstance(label, int))]) - 1
+        ids = (
+            0 if label == ground else label if isinstance(label, int) and (label or ground is None) else below - k
+            for k, label in enumerate(labels)
+        )
+        counts = _counted(self.cases, {label: k for k, label in enumerate(labels)})
+        return counts.map(np.asarray, tuple(ids))
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """The classes, and then the regions."""
+        if self.meaning.classes is None:
+            return [Part(1, "foreground", None, self.counts)]
+        c, declared = self.counts, self.options.classes
+        parts = [
+            Part(label, *legend, Counts(c.tp[:, k], c.fp[:, k], c.fn[:, k], c.tn[:, k]))
+            for k, (label, legend) in enumerate(self.meaning.classes.items())
+        ]
+        if declared:
+            for name, members in declared.regions.items():
+                parts.append(Part(None, name, None, self._joined({declared.ids[member] for member in members})))
+        return parts
+
+    @cached_property
+    def classes(self) -> list[dict[str, Any]]:
+        return [_summary(part) for part in self.parts if part.label is not None]
+
+    @cached_property
+    def regions(self) -> list[dict[str, Any]]:
+        return [_summary(part) for part in self.parts if part.label is None]
+
     @cached_property
     def scores(self) -> dict[str, Row]:
         rows = {}
         for name, (over, empty, drop) in (BINARY_PROTOCOLS if self.binary else LABEL_PROTOCOLS).items():
-            if not drop or (self._has_background and len(self.counts.classes or ()) > 1):
+            if not drop or (self.meaning.background is not None and len(self.meaning.labels) > 1):
                 iou, dice = (_score(self.counts, metric, over, empty, drop) for metric in ("iou", "dice"))
                 rows[name] = Row(iou, dice, _score(self._blank, "iou", over, empty, drop))
         return rows
 
     @cached_property
-    def image_iou(self) -> np.ndarray:
-        """Each image's IoU, with an empty pair as 1; for label maps, the mean over its classes."""
-        scores = self.counts.iou.reshape(len(self.cases), -1)
-        known = (~np.isnan(scores)).sum(axis=1)
-        return np.where(known, np.nansum(scores, axis=1) / known.clip(1), 1.0)
+    def case_scores(self) -> np.ndarray:
+        """Each case's IoU and Dice, with an empty pair as 1; for label maps, the mean over its classes."""
+        scores = np.stack([self.counts.iou, self.counts.dice], axis=1).reshape(len(self.cases), 2, -1)
+        known = (~np.isnan(scores)).sum(axis=2)
+        return np.where(known, np.nansum(scores, axis=2) / known.clip(1), 1.0)
 
-    @cached_property
+    @property
     def interval(self) -> Interval | None:
-        """For the mean of `image_iou`, if there are enough groups."""
-        groups = self.scenes or range(len(self.cases))
-        return scene_bootstrap(self.image_iou, groups) if len(set(groups)) >= MIN_GROUPS else None
+        return self._intervals[0] if self._intervals else None
+
+    @property
+    def dice_interval(self) -> Interval | None:
+        return self._intervals[1] if self._intervals else None
 
     @cached_property
     def inspection(self) -> Inspection | None:
-        """For label maps, any class but the background counts as a defect."""
-        foreground = self.counts if self.binary else views(self.counts).get("foreground")
-        return inspection_summary(foreground) if foreground else None
+        """For label maps, of all classes but the background together."""
+        ground = self.meaning.background
+        return None if ground is None else inspection_summary(self._joined(set(self.meaning.labels) - {ground}))
 
     @property
     def empty_pairs(self) -> int:
@@ -115,97 +175,81 @@ class Report:
     @property
     def sentence(self) -> str:
         first, second = list(self.scores.values())[:2]
-        n, options = len(self.cases), self.options
-        if not self.binary:
+        options, noun = self.options, self.noun
+        if self.binary:
             text = (
-                f"mIoU was {_decimal(first.iou)} and mean Dice {_decimal(first.dice)} (pixels pooled per class, then "
-                f"averaged over the {first.iou.used if first.iou else 0} classes present"
-                f"{', background included' * self._has_background})"
+                f"mean per-{noun} IoU was {_decimal(second.iou)} and Dice {_decimal(second.dice)}, with "
+                f"{_several(self.empty_pairs, 'empty pair')} counted as 1; with all pixels pooled, "
+                f"IoU was {_decimal(first.iou)} and Dice {_decimal(first.dice)}"
             )
         else:
             text = (
-                f"mean per-image IoU was {_decimal(second.iou)} and Dice {_decimal(second.dice)}, with "
-                f"{self.empty_pairs} empty pair{'s' * (self.empty_pairs != 1)} counted as 1; with all pixels pooled, "
-                f"IoU was {_decimal(first.iou)} and Dice {_decimal(first.dice)}"
+                f"mIoU was {_decimal(first.iou)} and mean Dice {_decimal(first.dice)} (pixels pooled per class, then "
+                f"averaged over the {first.iou.used if first.iou else 0} classes present"
+                f"{'' if self.meaning.background is None else ', background included'})"
             )
+        cases = [case for unit in self.cases for case in unit.slices]
         conditions = {
             f"predictions were thresholded at > {options.threshold}": options.threshold is not None,
             f"targets were thresholded at > {options.target_threshold}": options.target_threshold is not None,
-            "all non-zero values were foreground": options.binary,
-            f"target value {', '.join(map(str, options.ignore))} was ignored": options.ignore,
-            "only the valid region was counted": self.cases[0].sources.valid is not None,
-            "predictions were resized by nearest neighbour": any("resized" in case.remarks for case in self.cases),
+            f"the background was {options.background}": options.background,
+            f"all {'other' if options.background else 'non-zero'} values were foreground": options.binary,
+            f"target value {listed(options.ignore)} was ignored": options.ignore,
+            "only the valid region was counted": cases[0].sources.valid is not None,
+            "predictions were resized by nearest neighbour": any("resized" in case.pred.traits for case in cases),
         }
-        return "; ".join([f"On {n} image{'s' * (n != 1)}, {text}", *(k for k, v in conditions.items() if v)]) + "."
+        opening = f"On {_several(len(self.cases), noun)}, {text}"
+        return "; ".join([opening, *(words for words, holds in conditions.items() if holds)]) + "."
 
     def findings(self) -> list[str]:
-        """What goes with the scores: totals, empty pairs, inspection and the interval."""
-        total = self.counts.sum()
-        lines = [f"Pixels: TP {total.tp:,}, FP {total.fp:,}, FN {total.fn:,}, TN {total.tn:,}."] * self.binary
+        """What goes with the scores: totals, empty pairs, inspection and the intervals."""
+        total, noun = self.counts.sum(), self.noun
+        lines = [f"Pixels: TP {total.tp:,}, FP {total.fp:,}, FN {total.fn:,}, TN {total.tn:,}."] if self.binary else []
         lines.append(f"Empty pairs: {self.empty_pairs} of {len(self.cases)}.")
-        if self.inspection:
-            lines.append(f"Inspection{'' if self.binary else ', any class as a defect'}: {self.inspection}.")
-        if not self.interval:
-            return [*lines, f"No interval: it needs at least {MIN_GROUPS} images or scenes."]
-        what = "empty pairs as 1" if self.binary else "classes, then images"
-        caveat = "" if self.scenes else " Each image is taken as a scene of its own; group them with --scenes."
-        return [*lines, f"Mean IoU of scenes ({what}): {self.interval}.{caveat}"]
+        if self.inspection and self.inspection.clean_frames:
+            lines.append(f"Inspection summary{'' if self.binary else ', any class as a defect'}: {self.inspection}.")
+        if not self._intervals:
+            return [*lines, f"No interval: it needs at least {MIN_GROUPS} {noun}s or scenes."]
+        what = "empty pairs as 1" if self.binary else f"classes, then {noun}s"
+        for metric, found in zip(("IoU", "Dice"), self._intervals, strict=True):
+            lines.append(
+                f"Mean {metric} of {found.scenes} scenes ({what}): {found.estimate:.4f}, "
+                f"{found.level:.0%} interval {found.low:.4f} to {found.high:.4f}."
+            )
+        if self.cases[0].scene is None:
+            lines.append(f"Each {noun} is taken as a scene of its own; group them with --scenes.")
+        return lines
 
-    def tables(self) -> Iterator[Table]:
-        """(title, header, rows) for the protocols and, for label maps, the classes."""
-        rows = [[name, *map(_decimal, row)] for name, row in self.scores.items()]
+    def tables(self) -> Iterator[tuple[str, list[str], list[list[str]]]]:
+        """(title, header, rows) for the protocols and, for label maps, the classes and the regions."""
+        noun = self.noun
+        rows = [[name.replace("image", noun), *map(_decimal, row)] for name, row in self.scores.items()]
         yield "Scores", ["protocol", "IoU", "Dice", "always-blank IoU"], rows
-        if not self.binary:
-            header = ["class", "global IoU", "global Dice", "mean Dice, empty 1", "mean Dice, skipped", "empty pairs"]
-            keys = ("iou", "dice", "mean_dice_empty_one", "mean_dice_empty_skip")
-            rows = []
-            for entry in self._classes():
-                name = " ".join(dict.fromkeys(str(entry[key]) for key in ("label", "colour") if entry[key] is not None))
-                rows.append([name, *(_decimal(entry[key]) for key in keys), str(entry["empty_pairs"])])
-            yield "Classes", header, rows
+        if self.binary:
+            return
+        header = ["global IoU", "global Dice", "mean Dice, empty 1", "mean Dice, skipped", "empty pairs"]
+        keys = ("iou", "dice", "mean_dice_empty_one", "mean_dice_empty_skip")
+        rows = [
+            [part.title, *(_decimal(entry[key]) for key in keys), str(entry["empty_pairs"])]
+            for part, entry in zip(self.parts, self.classes + self.regions, strict=True)
+        ]
+        yield "Classes", ["class", *header], rows[: len(self.classes)]
+        if self.regions:
+            yield "Regions", ["region", *header], rows[len(self.classes) :]
 
     def to_json(self) -> dict[str, Any]:
         """Everything, as plain values. Undefined is None."""
-        total = self.counts.sum()
-        scores = [
-            {
-                "name": name,
-                "metric": metric,
-                "value": score and score.value,
-                "protocol": score.protocol if score else name,
-                **({"always_blank": row.blank_iou and row.blank_iou.value} if metric == "iou" else {}),
-            }
-            for name, row in self.scores.items()
-            for metric, score in (("iou", row.iou), ("dice", row.dice))
-        ]
-        totals = {name: int(getattr(total, name)) for name in ("tp", "fp", "fn", "tn")}
-        return {
-            **({"totals": totals} if self.binary else {"classes": self._classes()}),
-            "images": self._images(),
-            "scores": scores,
-            "empty_pairs": self.empty_pairs,
-            "inspection": self.inspection and asdict(self.inspection),
-            "interval": self.interval and asdict(self.interval),
-            "sentence": self.sentence,
-            "reading": self.reading,
-            "options": asdict(self.options) | {"ignore": list(self.options.ignore)},
-            "sha256": {
-                side: hashlib.sha256("".join(getattr(case, side).sha256 for case in self.cases).encode()).hexdigest()
-                for side in ("pred", "target")
-            },
-            "versions": {
-                "glyphlab": __version__,
-                "python": platform.python_version(),
-                "numpy": np.__version__,
-                "pillow": PIL.__version__,
-            },
-        }
+        return records.as_json(self)
 
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        """Write one offline page, with the score distribution and overlays of the worst cases."""
-        from .webpage import write_page
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write one row for each case and each class or region."""
+        records.write_csv(self, path)
 
-        write_page(self, path)
+    def to_html(self, path: str | os.PathLike[str], extras: Iterable[object] = ()) -> None:
+        """Write one offline page, with the score distribution, the worst cases, and `extras` as text."""
+        from .webpage import write_page  # the drawing layer is slow to load
+
+        write_page(self, path, extras)
 
     def __repr__(self) -> str:
         blocks = ["\n".join(["How the files were read", *(f"  {line}" for line in self.reading)])]
@@ -215,68 +259,66 @@ class Report:
             blocks.append("\n".join(map("  ".join, aligned)))
         return printable("\n\n".join([*blocks, "\n".join(self.findings()), self.sentence]))
 
-    @property
-    def _has_background(self) -> bool:
-        return 0 in (self.counts.classes or ())
+    @cached_property
+    def _intervals(self) -> list[Interval]:
+        scenes = [row if unit.scene is None else unit.scene for row, unit in enumerate(self.cases)]
+        return bounded_intervals(self.case_scores, scenes) if len(set(scenes)) >= MIN_GROUPS else []
 
     @cached_property
     def _blank(self) -> Counts:
         """The counts of a model that calls every pixel background."""
         c = self.counts
         wanted, rest = c.tp + c.fn, c.fp + c.tn
-        paints = np.array([label == 0 for label in c.classes]) if c.classes else np.False_
+        paints = np.array([label == self.meaning.background for label in self.meaning.classes or [1]]).squeeze()
         return Counts(wanted * paints, rest * paints, wanted * ~paints, rest * ~paints, c.classes)
 
-    def _classes(self) -> list[dict[str, Any]]:
-        entries = []
-        for k, (label, colour) in enumerate((self.meaning.classes or {}).items()):
-            one = self.counts.map(partial(np.take, indices=k, axis=1))
-            total = one.sum()
-            entry: dict[str, Any] = {
-                "label": label,
-                "colour": colour,
-                "tp": int(total.tp),
-                "fp": int(total.fp),
-                "fn": int(total.fn),
-            }
-            entry |= {
-                "iou": _number(total.iou),
-                "dice": _number(total.dice),
-                "empty_pairs": int(np.isnan(one.iou).sum()),
-            }
-            for metric in ("iou", "dice"):
-                for empty in ("one", "skip"):
-                    score = _score(one, metric, "images", empty, False)
-                    entry[f"mean_{metric}_empty_{empty}"] = score and score.value
-            entries.append(entry)
-        return entries
+    def _joined(self, labels: Collection[Value]) -> Counts:
+        """The (N,) counts of these classes as one."""
+        return _counted(self.cases, dict.fromkeys(labels, 0)).map(np.ravel)
 
-    def _images(self) -> list[dict[str, Any]]:
-        columns = {name: getattr(self.counts, name).tolist() for name in ("tp", "fp", "fn", "tn", "iou", "dice")}
-        return [
-            {
-                "name": case.name,
-                "pred": case.pred.file,
-                "target": case.target.file,
-                "scene": self.scenes[row] if self.scenes else None,
-                **{name: _number(column[row]) for name, column in columns.items()},
-                "pred_sha256": case.pred.sha256,
-                "target_sha256": case.target.sha256,
-            }
-            for row, case in enumerate(self.cases)
-        ]
+
+def _counted(units: list[Unit], column: dict[Any, int]) -> Counts:
+    """An (N, C) table. Labels that share a column are one class, and those without one are in no class."""
+    spare = max(column.values(), default=0) + 1
+    cells = [
+        (row, column.get(pred, spare), column.get(target, spare), pixels)
+        for row, unit in enumerate(units)
+        for (pred, target), pixels in unit.table.items()
+    ]
+    row, pred, target, pixels = np.array(cells, np.int64).T
+    both, predicted, wanted = np.zeros((3, len(units), spare + 1), np.int64)
+    for areas, place, size in (
+        (both, pred, pixels * (pred == target)),
+        (predicted, pred, pixels),
+        (wanted, target, pixels),
+    ):
+        np.add.at(areas, (row, place), size)
+    rest = wanted.sum(axis=1, keepdims=True) - predicted - wanted + both
+    return Counts(both, predicted - both, wanted - both, rest).map(lambda count: count[:, :spare])
+
+
+def _summary(part: Part) -> dict[str, Any]:
+    total = part.counts.sum()
+    entry: dict[str, Any] = {"label": part.label, "name": part.name, "colour": part.colour}
+    entry |= {name: records.number(getattr(total, name).item()) for name in ("tp", "fp", "fn", "iou", "dice")}
+    entry["empty_pairs"] = int(np.isnan(part.counts.iou).sum())
+    for metric in ("iou", "dice"):
+        for empty in ("one", "skip"):
+            score = _score(part.counts, metric, "images", empty, False)
+            entry[f"mean_{metric}_empty_{empty}"] = score and score.value
+    return entry
 
 
 def _score(counts: Counts, metric: str, over: str, empty: str | None, drop_background: bool) -> Score | None:
     try:
-        return aggregate(counts, metric, over=over, empty=empty, exclude=[0] * drop_background)
+        return aggregate(counts, metric, over=over, empty=empty, exclude=[0] if drop_background else [])
     except UndefinedScore:
         return None
 
 
-def _number(value: Any) -> Any:
-    return list(map(_number, value)) if isinstance(value, list) else None if math.isnan(value) else value
-
-
 def _decimal(score: Score | float | None) -> str:
     return "undefined" if score is None else f"{float(score):.4f}"
+
+
+def _several(n: int, noun: str) -> str:
+    return f"{n} {noun}" if n == 1 else f"{n} {noun}s"

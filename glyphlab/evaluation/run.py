@@ -1,4 +1,4 @@
-"""`evaluate`: from files to counts."""
+"""`evaluate`: from files to a report."""
 
 import math
 import os
@@ -9,17 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from ..counts import Counts
 from ..display import cores, in_parallel
-from ..errors import InputError
-from .meaning import Meaning, decide
+from ..errors import InputError, listed
+from .cases import Case, Sources, count_cases
+from .doubts import refuse_doubts
+from .meaning import Table, decide, pooled
+from .options import Options, read_classes, values
 from .pairing import find, match
-from .pairs import Case, Options, Sources, count_cases
-from .report import Report
+from .report import Report, Unit
 
 REMARKS = {
     "resized": "{} prediction(s) were resized to their targets, by nearest neighbour.",
-    "affine": "In {} pair(s) the NIfTI affines differ. Voxels were compared by index: check that they are aligned.",
+    "reoriented": "{} prediction(s) were stored in another orientation, and were turned onto their targets' grids.",
+    "affine": "In {} pair(s) the affines differ: one has lost the tilt and the origin. Voxels were compared by index.",
+    "turned": "In {} pair(s) a file was turned as its orientation tag asks, which is how a viewer shows it.",
+    "logits": "{} prediction(s) hold negative scores. If they are logits, a probability of 0.5 is --threshold 0.",
 }
 
 
@@ -32,10 +36,13 @@ def evaluate(
     binary: bool = False,
     labels: bool = False,
     ignore: int | str | Sequence[int | str] | None = None,
+    background: int | str | None = None,
+    classes: Any = None,
     valid: Any = None,
     resize: bool = False,
     volume: bool = False,
     scenes: str | Sequence[Any] | None = None,
+    csv: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Score predictions against targets under every common protocol.
 
@@ -47,20 +54,27 @@ def evaluate(
     threshold, target_threshold : float, optional
         Foreground is above it: on a 0–1 scale for integer images, as stored for floats.
     binary : bool
-        Every non-zero value is foreground.
+        Every value but the background is foreground.
     labels : bool
         Every value is a class, 255 too.
     ignore : int, "#rrggbb" or a list of these, optional
         Target pixels with this value are not counted.
+    background : int or "#rrggbb", optional
+        The value of the ground, if it is not 0 or the darker of two tones.
+    classes : path, dict, list or int, optional
+        A classes file, a dict with the same content, a list of names, or a number of classes.
     valid : path or array_like, optional
         Only pixels inside these masks are counted. One mask may serve all pairs.
     resize : bool
         Scale each prediction to its target, by nearest neighbour.
     volume : bool
         Read a 3-D array or a multi-page TIFF as one volume, not as a stack of images.
+        With `scenes`, the 2-D slices of each scene make one volume.
     scenes : str or sequence, optional
         Groups images for the interval: a regular expression whose first group, in the
         target's name, is the scene; or one label per image.
+    csv : path, optional
+        Also write one row for each case and class to this file.
 
     Returns
     -------
@@ -82,54 +96,86 @@ def evaluate(
         raise InputError("A threshold must be a finite number, such as 0.5.")
     if labels and (binary or cuts):
         raise InputError("--labels cannot go with --binary or a threshold, which make binary masks.")
-    options = Options(threshold, target_threshold, binary, labels, _ignored(ignore), resize, volume)
-    sources = _sources(pred, target, valid)
+    if binary and classes is not None:
+        raise InputError("--binary cannot go with --classes. To merge classes, list them under [regions] in its file.")
+    if csv is not None:
+        check_output(csv, "--csv", (".csv",))
+    declared = None if classes is None else read_classes(classes)
+    void = values(ignore, "--ignore") + (declared.target_void if declared else ())
+    ground, *more = values(background, "--background") or (None,)
+    if more or ground in void:
+        raise InputError("--background takes one value, which is not also ignored.")
+
+    sources, passed_over = _sources(pred, target, valid)
+    stacked_slices = scenes is not None and not isinstance(scenes, str) and len(scenes) > len(sources)
+    options = Options(
+        threshold, target_threshold, binary, labels, void, ground, declared, resize, volume and not stacked_slices
+    )
     cases = _count_all(sources, options)
     meaning = decide(cases, options)
+    tables = list(map(meaning.table, cases))
+    refuse_doubts(cases, tables, meaning, options)
+    units = _units(cases, tables, _scenes(scenes, cases), volume)
 
-    reading = [
-        f"{len(cases)} image(s) in {len(sources)} pair(s), such as {cases[0].pred.file} with {cases[0].target.file}."
-    ]
+    first = cases[0]
+    kind = "volume" if len(first.shape) == 3 else "image"
+    reading = [f"{len(cases)} {kind}(s) in {len(sources)} pair(s), such as {first.pred.file} with {first.target.file}."]
+    if len(units) < len(cases):
+        reading.append(f"The slices of each scene were pooled, which makes {len(units)} volume(s).")
+    if passed_over:
+        reading.append(f"Not masks, and passed over: {listed(passed_over, 3)}.")
     reading += meaning.notes
     if options.ignore:
-        reading.append(f"Target pixels of value {', '.join(map(str, options.ignore))} were not counted.")
+        reading.append(f"Target pixels of value {listed(options.ignore)} were not counted.")
     if valid is not None:
         reading.append("Only pixels inside the valid region were counted.")
-    for remark, text in REMARKS.items():
-        if n := sum(remark in case.remarks for case in cases):
-            reading.append(text.format(n))
-    return Report(_counts(cases, meaning), cases, meaning, options, _scenes(scenes, cases), reading)
+    for trait, remark in REMARKS.items():
+        if n := sum(trait in case.pred.traits or trait in case.target.traits for case in cases):
+            reading.append(remark.format(n))
+    report = Report(units, meaning, options, reading)
+    if csv is not None:
+        report.to_csv(csv)
+    return report
 
 
-def _ignored(ignore: int | str | Sequence[int | str] | None) -> tuple[int | str, ...]:
-    words = [str(value).lower() for value in np.ravel(np.array(() if ignore is None else ignore, object))]
-    for word in words:
-        if not re.fullmatch(r"-?\d+|#[0-9a-f]{6}", word):
-            raise InputError(f"--ignore takes a whole number or a colour such as '#e0e0c0', not {word!r}.")
-    return tuple(word if word.startswith("#") else int(word) for word in words)
+def check_output(path: str | os.PathLike[str], option: str, suffixes: tuple[str, ...]) -> None:
+    """Refuse, before the work, a file that could not be written after it."""
+    name = os.fspath(path)
+    folder = os.path.dirname(name) or "."
+    if not name.lower().endswith(suffixes) or os.path.isdir(name):
+        raise InputError(f"{option} takes the name of the file to write, ending in {suffixes[0]}, not {name}.")
+    if not os.path.isdir(folder):
+        raise InputError(f"{option} cannot write {name}, because the folder {folder} does not exist. Make it first.")
+    if not os.access(name if os.path.exists(name) else folder, os.W_OK):
+        raise InputError(f"{option} cannot write {name}, because that place is read-only. Choose another.")
 
 
-def _sources(pred: Any, target: Any, valid: Any) -> list[Sources]:
+def _sources(pred: Any, target: Any, valid: Any) -> tuple[list[Sources], list[str]]:
+    """The pairs, and the files that were passed over."""
+    passed_over: list[str] = []
+
     def is_path(source: Any) -> bool:
         return isinstance(source, str | os.PathLike)
 
     def is_single(source: Any) -> bool:
         return not is_path(source) or os.path.isfile(os.path.expanduser(source))
 
-    def only(source: Any) -> Any:
-        return next(iter(find(os.fspath(source)))) if is_path(source) else source
+    def masks_in(source: Any) -> dict[str, str]:
+        masks, others = find(os.fspath(source))
+        passed_over.extend(others)
+        return masks
 
-    targets = find(os.fspath(target)) if is_path(target) else {"array": "array"}
+    targets = masks_in(target) if is_path(target) else {"array": "array"}
     columns = []
     for source, role in ((pred, "prediction"), (valid, "valid region")):
         if is_single(source) and (is_single(target) or source is valid):
-            columns.append([only(source)] * len(targets))
+            columns.append([next(iter(masks_in(source))) if is_path(source) else source] * len(targets))
         elif is_path(source) and is_path(target):
-            columns.append(match(targets, find(os.fspath(source)), role))
+            columns.append(match(targets, masks_in(source), role))
         else:
             raise InputError("An array has no names to pair with a folder of files. Give two arrays or two folders.")
     paths = list(targets) if is_path(target) else [target]
-    return list(map(Sources, targets.values(), columns[0], paths, columns[1]))
+    return list(map(Sources, targets.values(), columns[0], paths, columns[1])), passed_over
 
 
 def _attempt(pair: Sources, options: Options) -> list[Case] | str:
@@ -150,30 +196,30 @@ def _count_all(sources: list[Sources], options: Options) -> list[Case]:
             problems.append(result)
         else:
             cases += result
+    if len(problems) > 20:
+        problems[20:] = [f"… and {len(problems) - 20} more."]
     if problems:
-        more = [f"… and {len(problems) - 20} more."] * (len(problems) > 20)
-        raise InputError("\n".join(problems[:20] + more))
+        raise InputError("\n".join(problems))
     return cases
 
 
-def _counts(cases: list[Case], meaning: Meaning) -> Counts:
-    """(N,) counts of the foreground, or (N, C) counts of the classes."""
-    column = {label: k for k, label in enumerate([0, 1] if meaning.classes is None else meaning.classes)}
-    tp, fp, fn = np.zeros((3, len(cases), len(column)), np.int64)
-    for row, case in enumerate(cases):
-        for pred_tone, target_tone, pixels in zip(case.pred.tones, case.target.tones, case.pixels, strict=True):
-            pred, target = meaning.pred.get(pred_tone), meaning.target.get(target_tone)
-            if target is not None:
-                (tp if pred == target else fn)[row, column[target]] += pixels
-                if pred is not None and pred != target:
-                    fp[row, column[pred]] += pixels
-    if not (pixels := (tp + fn).sum(axis=1, keepdims=True)).any():
-        raise InputError("No pixel is left to count. Check --ignore and --valid.")
-    tn = pixels - tp - fp - fn
-    if meaning.classes is None:
-        return Counts(tp[:, 1], fp[:, 1], fn[:, 1], tn[:, 1])
-    # Counts name classes by number, so a class known only by its colour goes by a number below 0.
-    return Counts(tp, fp, fn, tn, tuple(label if isinstance(label, int) else -1 - k for label, k in column.items()))
+def _units(cases: list[Case], tables: list[Table], scenes: list[str] | None, volume: bool) -> list[Unit]:
+    """What gets one score: each case, or all the slices of a scene."""
+    if not volume or len(cases) == 1 or any(len(case.shape) == 3 for case in cases):
+        groups: Sequence[str | None] = scenes or [None for _ in cases]
+        return [Unit(case.name, [case], table, scene) for case, table, scene in zip(cases, tables, groups, strict=True)]
+    if scenes is None:
+        raise InputError(
+            f"--volume was given, but the files are 2-D slices, such as {cases[0].name}. Say which make one volume, "
+            'as in --scenes "case(\\d+)", or --scenes "^" if they all do.'
+        )
+    rows: dict[str, list[int]] = {}
+    for row, scene in enumerate(scenes):
+        rows.setdefault(scene, []).append(row)
+    return [
+        Unit(scene or "volume", [cases[row] for row in members], pooled(tables[row] for row in members), scene)
+        for scene, members in rows.items()
+    ]
 
 
 def _scenes(scenes: str | Sequence[Any] | None, cases: list[Case]) -> list[str] | None:

@@ -1,10 +1,13 @@
 """The report as one offline page."""
 
+from __future__ import annotations
+
 import io
 import os
 from base64 import b64encode
-from itertools import islice
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -12,73 +15,97 @@ from PIL import Image, ImageColor
 from .. import viz
 from ..display import page
 from ..viz import palette
-from .meaning import Reader
-from .pairs import aligned, open_files
-from .report import Report
-from .tones import Layer
+
+if TYPE_CHECKING:
+    from .report import Report
 
 WORST = 8
 SIDE = 420
 TILE = 7
+NEITHER, VOID, TP, FN, FP, MARK = range(6)  # where pixels are merged, the later kind is the one shown
+COLOURS = (palette.BACKGROUND, palette.GRID, palette.TP, palette.FN, palette.FP, palette.INK)
 
 
-def write_page(report: Report, path: str | os.PathLike[str]) -> None:
-    scores = report.image_iou
-    worst = [_case(report, row) for row in np.argsort(scores, kind="stable")[:WORST].tolist()]
-    what = "IoU of an image" + (" (empty pairs as 1)" if report.binary else " (mean over its classes)")
-    distribution = viz.distribution(scores, 1, what, "images")
+def write_page(report: Report, path: str | os.PathLike[str], extras: Iterable[object]) -> None:
+    scores = report.case_scores[:, 0]
+    worst = [_case(report, row) for row in np.argsort(scores, kind="stable")[:WORST].tolist() if scores[row] < 1]
+    what = f"IoU of one {report.noun} ({'empty pairs as 1' if report.binary else 'mean over its classes'})"
     html = page(
-        "evaluation.html", report=report, distribution=distribution, legend=viz.legend().described("Key"), worst=worst
+        "evaluation.html",
+        report=report,
+        extras=extras,
+        swatches={part.title: part.colour for part in report.parts},
+        distribution=viz.distribution(scores, 1, what, f"{report.noun}s"),
+        legend=viz.legend().described("Key: TP is blue, FP is orange with plus signs, FN is pink with minus signs."),
+        worst=worst,
     )
     Path(path).write_text(html, encoding="utf-8", errors="replace")
 
 
-def _case(report: Report, row: int) -> dict[str, str]:
-    case = report.cases[row]
-    images = aligned(case.sources, open_files(case.sources, report.options), report.options)
-    pred_layer, target_layer, valid, _ = next(islice(images, case.position, None))
-    order = [0, *(label for label in report.meaning.classes or [1] if label != 0)]
-    pred, target = (
-        _classes(pred_layer, report.meaning.pred, order),
-        _classes(target_layer, report.meaning.target, order),
+def _case(report: Report, row: int) -> dict[str, Any]:
+    """The overlay of a case's worst class, on its worst slice."""
+    unit, meaning = report.cases[row], report.meaning
+    failed = [p for p in report.parts if p.label is not None and p.counts.fp[row] + p.counts.fn[row]]
+    part = min(failed, key=lambda p: (p.label == meaning.background, p.counts.iou[row], -p.counts.fn[row]))
+    label, counts = 1 if report.binary else part.label, part.counts
+    caption = [f"IoU {counts.iou[row]:.4f}; TP {counts.tp[row]:,}, FP {counts.fp[row]:,}, FN {counts.fn[row]:,}"]
+    if not report.binary and counts.fn[row]:
+        instead = max((n, str(p)) for (p, t), n in unit.table.items() if t == label != p)[1]
+        titles = {str(other.label): other.title for other in report.parts if other.label is not None}
+        caption.append(f"its misses are mostly predicted as {titles.get(instead, 'void')}")
+
+    case = max(
+        unit.slices, key=lambda c: sum(n for (p, t), n in meaning.table(c).items() if (p == label) != (t == label))
     )
-    # 0 neither, 1 TP, 2 FP, 3 FN, 4 not counted
-    kinds = np.select([target < 0, (pred > 0) & (pred == target), pred > 0, target > 0], [4, 1, 2, 3]).astype(np.uint8)
-    if valid is not None:
-        kinds[~valid] = 4
-    caption = f"IoU {report.image_iou[row]:.4f}"
-    if report.binary:
-        caption += f"; TP {report.counts.tp[row]:,}, FP {report.counts.fp[row]:,}, FN {report.counts.fn[row]:,}"
+    if len(unit.slices) > 1:
+        caption.append(f"slice {case.name}")
+    pred, target = meaning.pixels(case, report.options)
+    place = meaning.labels.index(label or 0)
+    kinds = np.array([NEITHER, FN, FP, TP], np.uint8)[(pred == place) * np.uint8(2) + (target == place)]
+    kinds[target < 0] = VOID
     if kinds.ndim == 3:
         axis = int(np.argmin(kinds.shape))
         slices = np.moveaxis(kinds, axis, 0)
-        worst = int(np.isin(slices, (2, 3)).sum(axis=(1, 2)).argmax())
-        kinds, caption = slices[worst], f"{caption}; slice {worst} along axis {axis}"
+        index = int((slices >= FN).sum(axis=(1, 2)).argmax())
+        kinds = slices[index]
+        caption.append(f"slice {index} along axis {axis}")
+    rows, columns = _window(kinds)
+    if kinds[rows, columns].size < kinds.size:
+        caption.append(f"rows {rows.start}–{rows.stop - 1}, columns {columns.start}–{columns.stop - 1}")
+    if (kinds[rows, columns] == VOID).any():
+        caption.append("grey is not counted")
     return {
-        "name": case.name,
-        "caption": caption + "; grey is not counted" * bool((kinds == 4).any()),
-        "png": _png(kinds),
+        "name": unit.name,
+        "score": report.case_scores[row, 0],
+        "part": None if report.binary else part,
+        "caption": "; ".join(caption),
+        "png": _png(kinds[rows, columns]),
     }
 
 
-def _classes(layer: Layer, reader: Reader, order: list[int | str]) -> np.ndarray:
-    """Each pixel's position in `order`, or −1 for void."""
-    codes = np.unique(layer.codes)
-    labels = [reader.get(layer.tone(code)) for code in codes.tolist()]
-    return np.array([-1 if label is None else order.index(label) for label in labels], np.int16)[
-        codes.searchsorted(layer.codes)
-    ]
+def _window(kinds: np.ndarray) -> list[slice]:
+    """Along each axis, the part of a large picture that holds the foreground, with a margin."""
+    held = [np.flatnonzero((kinds >= TP).any(axis=1 - axis))[[0, -1]].tolist() for axis in (0, 1)]
+    longest = max(last - first for first, last in held)
+    window = []
+    for (first, last), length in zip(held, kinds.shape, strict=True):
+        width = min(length, max(SIDE, (last - first) * 6 // 5, longest * 2 // 3))
+        start = min(max(0, (first + last - width) // 2), length - width)
+        window.append(slice(start, start + width))
+    return window
 
 
 def _png(kinds: np.ndarray) -> str:
     scale = SIDE / max(kinds.shape)
-    size = [max(1, round(n * scale)) for n in kinds.shape[::-1]]
-    pixels = np.array(Image.fromarray(np.ascontiguousarray(kinds)).resize((size[0], size[1]), Image.Resampling.NEAREST))
-    y, x = np.indices(pixels.shape) % TILE - TILE // 2
+    for axis, length in enumerate(kinds.shape):
+        # A large picture is drawn in blocks of two pixels, each showing the worst that it covers, so no crack is lost.
+        block = 2 if scale < 1 else 1
+        n = max(1, round(length * scale / block))
+        kinds = np.maximum.reduceat(kinds, np.arange(n) * length // n, axis=axis).repeat(block, axis)
+    y, x = np.indices(kinds.shape) % TILE - TILE // 2
     minus = (y == 0) & (abs(x) <= 1)
-    pixels[((pixels == 3) & minus) | ((pixels == 2) & (minus | ((x == 0) & (abs(y) <= 1))))] = 5
-    image = Image.fromarray(pixels)
-    colours = (palette.BACKGROUND, palette.TP, palette.FP, palette.FN, palette.GRID, palette.INK)
-    image.putpalette([channel for colour in colours for channel in ImageColor.getrgb(colour)])
+    kinds[((kinds == FN) & minus) | ((kinds == FP) & (minus | ((x == 0) & (abs(y) <= 1))))] = MARK
+    image = Image.fromarray(np.ascontiguousarray(kinds))
+    image.putpalette([channel for colour in COLOURS for channel in ImageColor.getrgb(colour)])
     image.save(file := io.BytesIO(), "PNG")
     return b64encode(file.getvalue()).decode()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import viz
-from ..display import page, printable
+from ..display import page, spreadsheet_text
 from ..exercises.catalogue import labs
 from .grades import Grade, grades
 from .store import Store, digest
@@ -49,7 +49,7 @@ def write_class(store: Store) -> str:
     review, rows, unmarked = [], 0, 0
     for grade in grades(store):
         result = grade.result
-        texts = [_as_text(text) for text in (result.student, result.notebook, grade.status, grade.note)]
+        texts = [spreadsheet_text(text) for text in (result.student, result.notebook, grade.status, grade.note)]
         row = [*texts[:3], *grade.total(written=False), *grade.total(written=True), texts[3]]
         writer.writerow(dict(zip(COLUMNS, row, strict=True)) | {e.id: grade.points(e) for e in grade.exercises})
         rows += 1
@@ -98,13 +98,6 @@ class _Lab:
             "hardest": sorted(shares, key=lambda pair: pair[0]),
             "mistakes": self.mistakes.most_common(),
         }
-
-
-def _as_text(text: str) -> str:
-    """A spreadsheet takes a cell that starts with one of these for a formula."""
-    text = printable(text).replace("\n", " ")
-    # Where the list separator is a semicolon, a spreadsheet starts a new cell after each.
-    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", text)
 
 
 def _keep_edited_copy(store: Store) -> list[str]:

@@ -73,8 +73,8 @@ def test_every_form_gives_the_same_counts(tmp_path, form):
     assert totals(PRED, TARGET, valid=target) == {"tp": 204, "fp": 0, "fn": 116, "tn": 0}
 
 
-# A JPEG of one mid grey, or an opaque black image, does not say which of the two tones it has.
-@pytest.mark.parametrize("form", [form for form in FORMS if form not in ("mid.jpg", "black-on-clear.png")])
+# A JPEG of one mid grey does not say which of the two tones it has.
+@pytest.mark.parametrize("form", [form for form in FORMS if form != "mid.jpg"])
 def test_blank_files_are_empty_and_full_ones_full(tmp_path, form):
     for name, mask in (("a", PRED), ("blank", PRED & False), ("full", PRED | True)):
         save(tmp_path / "p" / f"{name}-{form}", FORMS[form](mask))
@@ -128,9 +128,9 @@ def test_stacks_and_volumes(tmp_path):
     assert evaluate(tmp_path / "p.tif", masks).empty_pairs == 1
     assert evaluate(tmp_path / "p.tif", masks, volume=True).counts.tp.tolist() == [204]
     nibabel.save(nibabel.Nifti1Image(pred * 0.9999999998, np.eye(4)), tmp_path / "p.nii.gz")
-    nibabel.save(nibabel.Nifti1Image(np.uint8(target), np.diag([2, 2, 2, 1])), tmp_path / "t.nii")
+    nibabel.save(nibabel.Nifti1Image(np.uint8(target), np.eye(4)), tmp_path / "t.nii")
     report = evaluate(tmp_path / "p.nii.gz", tmp_path / "t.nii")
-    assert report.counts.tp.tolist() == [204] and "affines differ" in str(report)
+    assert report.counts.tp.tolist() == [204] and "On 1 volume" in report.sentence
     report.to_html(tmp_path / "page.html")
     assert "slice 0" in (tmp_path / "page.html").read_text(encoding="utf-8")
 

@@ -18,6 +18,8 @@ def paired(preds, targets):
         ("02_manual2.gif 01_manual2.gif", "02_manual1.gif 01_manual1.gif"),
         ("11-5_fused.png 11_fused.png", "11-5_label_viz.png 11_label_viz.png"),
         ("y/1.png x/1.png", "y/1.png x/1.png"),
+        ("pred.nii.gz", "ref.nii.gz"),
+        ("prediction.nrrd", "case7.nrrd"),
         ("run/2.png run/1.png", "a/2.png b/1.png"),
         ("c2/pred.png c1/pred.png", "c2/gt.png c1/gt.png"),
         ("ulm_2_leftImg8bit.png bonn_1_leftImg8bit.png", "ulm/ulm_2_gtFine_ids.png bonn/bonn_1_gtFine_ids.png"),
@@ -62,3 +64,20 @@ def test_folders_globs_clutter_and_damage(tmp_path):
     (folder / "t/2.png").write_bytes(b"")
     with pytest.raises(ValueError, match=r"0.png cannot be read.*\n.*2.png cannot be read"):
         evaluate(folder / "p", folder / "t")
+
+
+@pytest.mark.parametrize("name", ["2.webp", "2.npz", "2.mha", "1.2.dcm", "IM0002"])
+def test_a_file_that_may_be_a_mask_is_never_left_out(tmp_path, name):
+    for side, mask in (("p", PRED), ("t", TARGET)):
+        save(tmp_path / side / "1.png", mask)
+        (tmp_path / side / name).write_text("x")
+    with pytest.raises(ValueError, match=f"not read: .*{name}.*glob"):
+        evaluate(tmp_path / "p", tmp_path / "t")
+    assert len(evaluate(tmp_path / "p/*.png", tmp_path / "t/*.png").cases) == 1
+
+
+def test_what_a_model_writes_beside_its_masks_is_passed_over_and_named(tmp_path):
+    save(tmp_path / "p/1.png", PRED), save(tmp_path / "t/1.png", TARGET)
+    for name in ("1.npz", "1.pkl", "plans.json"):
+        (tmp_path / "p" / name).write_text("x")
+    assert "plans.json" in str(evaluate(tmp_path / "p", tmp_path / "t"))

@@ -61,7 +61,7 @@ def picture(data: bytes) -> Iterator[Raster]:
         else:
             raster = _from_pillow(image, white)
         traits = {"JPEG": {"jpeg"}, "MPO": {"jpeg"}, "GIF": {"gif"}}.get(image.format, set())
-        yield _upright(raster, image.getexif().get(ExifTags.Base.Orientation, 1), traits)
+        yield _upright(raster, image.getexif().get(ExifTags.Base.Orientation, 1) if image.info else 1, traits)
 
 
 def _from_pillow(image: Image.Image, white: int | None = None) -> Raster:

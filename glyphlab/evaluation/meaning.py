@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError, listed
 from .cases import Case, Side, read_again
 from .options import MAX_CLASSES, Classes, Options, Value, Values
-from .values import DIM, SMALL_ID, SOLID, Tone
+from .values import DIM, SMALL_ID, SOLID, Tone, runs
 
 Reader = dict[Tone, Value]  # gives a tone's label; a tone that it lacks is void
 Table = dict[tuple[Value | None, Value], int]  # pixels for each (predicted, true) pair of labels
@@ -48,9 +48,12 @@ class Meaning(NamedTuple):
         place, some = {label: k for k, label in enumerate(self.labels)}, (slice(None, None, step),) * len(case.shape)
         maps = []
         for layer, reader in ((pred, self.pred), (target, self.target)):
-            codes = np.unique(layer.codes[some])
+            part = layer.codes[some]
+            order: Any = "F" if part.flags.f_contiguous else "C"
+            values, lengths = runs(part.ravel(order))
+            codes, which = np.unique(values, return_inverse=True)
             places = np.array([place.get(reader.get(layer.tone(code), ""), -1) for code in codes.tolist()], np.int16)
-            maps.append(np.array([places[codes.searchsorted(part)] for part in layer.codes[some]]))
+            maps.append(places[which].repeat(lengths).reshape(part.shape, order=order))
         if valid is not None:
             maps[1][~valid[some]] = -1
         return maps
@@ -146,17 +149,13 @@ def _binary(pred: _Files, target: _Files, options: Options) -> Meaning | None:
             how = [f"scores were cut at > {cut:g}, with integer images scaled to 0–1"]
             how += ["the darker part is foreground"] if Tone(0) in front else []
         elif options.binary:
-            how = [
-                "every value but the background is foreground"
-                if options.background
-                else "every non-zero value is foreground"
-            ]
+            how = [f"every value but {options.background or 0} is foreground"]
         elif "jpeg" in files.traits:
             how.append("JPEG files were split halfway between their two tones")
         readers.append({tone: int(tone in front) for tone in files.tones})
-        notes.append(
-            f"{files.role}: binary masks; {'; '.join(how if front else [*how, 'no file has any foreground'])}."
-        )
+        if not front:
+            how.append("no file has any foreground")
+        notes.append(f"{files.role}: binary masks; {'; '.join(how)}.")
     return Meaning(dict(readers[0]), dict(readers[1]), notes)
 
 
@@ -306,7 +305,10 @@ def _declared(pred: _Files, target: _Files, classes: Classes, options: Options) 
     for files, side, void in ((pred, "pred", classes.pred_void + options.ignore), (target, "target", ())):
         given: dict[str, Values] = getattr(classes, side)
         label_of = {value: classes.ids[name] for name in names for value in given[name]}
-        reader = {t: label_of[n] for t in files.tones for n in sorted(t.names, key=str) if n in label_of}
+        if "cut" in files.traits and len(names) == 2:  # what is above a threshold is the class that is not 0
+            label_of = {on: classes.ids[name] for name in names if 0 not in given[name] for on in (1, 255)} | label_of
+        # Where both a palette entry's id and its colour are listed, the colour comes last and holds.
+        reader = {t: label_of[n] for t in files.tones for n in sorted(t.names, key=str, reverse=True) if n in label_of}
         for stray in _by_brightness(tone for tone in files.tones - set(reader) if not tone.among(void)):
             raise InputError(
                 f"{files.holding(stray.__eq__)} holds {stray}, which is not in the classes file. "

@@ -77,8 +77,8 @@ class Layer:
         colours = [int(value[1:], 16) for value in values if isinstance(value, str)]
         greys = [value for value in values if isinstance(value, int)]
         if self.rgb:
-            return np.isin(self.codes, colours + [grey * 0x010101 for grey in greys])
-        return np.isin(self.codes, greys + [colour & 255 for colour in colours if colour % 0x010101 == 0])
+            return np.isin(self.codes, colours + [grey * 0x010101 for grey in greys], kind="sort")
+        return np.isin(self.codes, greys + [colour & 255 for colour in colours if colour % 0x010101 == 0], kind="sort")
 
 
 def stored(raster: Raster, name: str, scores: bool = False) -> Layer:
@@ -86,7 +86,7 @@ def stored(raster: Raster, name: str, scores: bool = False) -> Layer:
     values, traits = raster.values, raster.traits
     if raster.palette:
         palette = np.array(raster.palette, np.uint32)
-        used = np.flatnonzero(np.bincount(values.ravel()))
+        used = np.unique(runs(values.ravel())[0])
         if used[-1] >= len(palette) or np.ptp(palette) == 0:
             return Layer(values, traits)
         shown, opaque = palette[used], (palette & 255 == 255).all()
@@ -115,6 +115,12 @@ def stored(raster: Raster, name: str, scores: bool = False) -> Layer:
         colours[clear] = 0
     grey = colours.astype(np.uint8)
     return Layer(grey, traits) if (grey * np.uint32(0x010101) == colours).all() else Layer(colours, traits, rgb=True)
+
+
+def runs(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The value and the length of each run of equal pixels. A mask has far fewer runs than pixels."""
+    ends = np.append(np.flatnonzero(flat[1:] != flat[:-1]), len(flat) - 1)
+    return flat[ends], np.diff(ends, prepend=-1)
 
 
 def _on_black(rgba: np.ndarray) -> np.ndarray:
@@ -182,13 +188,11 @@ def whole(layer: Layer, raster: Raster, name: str, option: str, binary: bool) ->
 
 def merged(layer: Layer, background: Value | None) -> Layer:
     """With all ids that cannot be the ground as one, so that thousands of objects cost no more than two."""
-    if layer.table or layer.rgb or layer.codes.all():
+    if layer.table or layer.rgb or (nonzero := layer.codes != 0).all():
         return layer
-    codes, table = (layer.codes != 0).view(np.uint8), (Tone(0), Tone(2 if background == 1 else 1))
-    if (ground := layer.holds([background or 255])).any():
-        own = Tone(int(layer.codes.flat[ground.argmax()]))
-        return Layer(np.where(ground, np.uint8(2), codes), layer.traits, (*table, own))
-    return Layer(codes, layer.traits, table)
+    ground = layer.holds([background or 255]) & nonzero
+    table = Tone(0), Tone(2 if background == 1 else 1), Tone(int(layer.codes.flat[ground.argmax()]))
+    return Layer(nonzero.view(np.uint8) + ground.view(np.uint8), layer.traits, table)
 
 
 def _range(values: np.ndarray, name: str) -> tuple[float, float]:

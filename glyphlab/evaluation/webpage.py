@@ -46,7 +46,7 @@ def _case(report: Report, row: int) -> dict[str, Any]:
     """The overlay of a case's worst class, on its worst slice."""
     unit, meaning = report.cases[row], report.meaning
     failed = [p for p in report.parts if p.label is not None and p.counts.fp[row] + p.counts.fn[row]]
-    part = min(failed, key=lambda p: (p.label == meaning.background, p.counts.iou[row], -p.counts.fn[row]))
+    part = min(failed, key=lambda p: (p.label == meaning.background, p.counts.iou[row], p.counts.tn[row]))
     label, counts = 1 if report.binary else part.label, part.counts
     caption = [f"IoU {counts.iou[row]:.4f}; TP {counts.tp[row]:,}, FP {counts.fp[row]:,}, FN {counts.fn[row]:,}"]
     if not report.binary and counts.fn[row]:
@@ -61,14 +61,14 @@ def _case(report: Report, row: int) -> dict[str, Any]:
         caption.append(f"slice {case.name}")
     pred, target = meaning.pixels(case, report.options)
     place = meaning.labels.index(label or 0)
+    if target.ndim == 3:
+        axis = int(np.argmin(target.shape))
+        wrong = ((pred == place) != (target == place)) & (target >= 0)
+        index = int(np.count_nonzero(np.moveaxis(wrong, axis, 0), axis=(1, 2)).argmax())
+        pred, target = (np.moveaxis(labels, axis, 0)[index] for labels in (pred, target))
+        caption.append(f"slice {index} along axis {axis}")
     kinds = np.array([NEITHER, FN, FP, TP], np.uint8)[(pred == place) * np.uint8(2) + (target == place)]
     kinds[target < 0] = VOID
-    if kinds.ndim == 3:
-        axis = int(np.argmin(kinds.shape))
-        slices = np.moveaxis(kinds, axis, 0)
-        index = int((slices >= FN).sum(axis=(1, 2)).argmax())
-        kinds = slices[index]
-        caption.append(f"slice {index} along axis {axis}")
     rows, columns = _window(kinds)
     if kinds[rows, columns].size < kinds.size:
         caption.append(f"rows {rows.start}–{rows.stop - 1}, columns {columns.start}–{columns.stop - 1}")
@@ -84,12 +84,12 @@ def _case(report: Report, row: int) -> dict[str, Any]:
 
 
 def _window(kinds: np.ndarray) -> list[slice]:
-    """Along each axis, the part of a large picture that holds the foreground, with a margin."""
+    """Along each axis, the part of the picture that holds the foreground, with a margin."""
     held = [np.flatnonzero((kinds >= TP).any(axis=1 - axis))[[0, -1]].tolist() for axis in (0, 1)]
     longest = max(last - first for first, last in held)
     window = []
     for (first, last), length in zip(held, kinds.shape, strict=True):
-        width = min(length, max(SIDE, (last - first) * 6 // 5, longest * 2 // 3))
+        width = min(length, max(SIDE // 5, (last - first) * 6 // 5, longest * 2 // 3))
         start = min(max(0, (first + last - width) // 2), length - width)
         window.append(slice(start, start + width))
     return window

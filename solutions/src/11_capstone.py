@@ -248,7 +248,10 @@ show(result)
 
 # %% [markdown]
 # Read it from the top. First make sure that the files were understood as you meant. Then see how far the protocols
-# spread, and whether the always-blank model comes close under any. The same works in a terminal, where `--html` adds a page
+# spread, and whether the always-blank model comes close under any. The intervals are a little wider than chapter 9's
+# bootstrap would give: they allow for one scene worse, or better, than any in the test set.
+#
+# The same works in a terminal, where `--html` adds a page
 # with overlays of the worst cases, `--json` prints a record like chapter 8's, and `--explain` looks for a number:
 #
 # ```

@@ -182,6 +182,10 @@ def test_a_classes_file_joins_ids_and_maps_colours(tmp_path):
     assert {entry["name"]: entry["iou"] for entry in report.classes} == {"Background": 1, "red": 2 / 3, "blue": 1 / 2}
 
 
+def test_a_classes_file_with_a_threshold():
+    assert totals(tones(20, 200)(PRED), TARGET, threshold=0.5, classes=["background", "crack"]) == TOTALS
+
+
 def test_slices_make_volumes_and_each_gets_its_row(glyphlab, tmp_path):
     pred, target = np.uint8([[[[1, 1, 0]], [[0, 0, 0]]] * 2, [[[1, 0, 0]], [[0, 0, 1]], [[1, 1, 0]], [[0, 0, 0]]]])
     names = ["=case0_s0", "=case0_s1", "=case1_s0", "=case1_s1"]

@@ -1,12 +1,18 @@
-"""The grader against nbgrader on the same submissions, and on a class ten times as large."""
+"""The grader against nbgrader on the same submissions, on a class ten times as large, and the marking page."""
 
 import csv
+import json
 import os
+import subprocess
 import sys
 import tempfile
+import time
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import nbformat
+import numpy as np
 
 from examples.sample_class import LAB, submissions, write_canvas_download
 
@@ -48,6 +54,31 @@ def against_nbgrader(course: Path, count: int) -> tuple[Usage, Usage]:
     return ours, theirs
 
 
+def save_times(grades: Path, saves: int = 400) -> np.ndarray:
+    """Round trips to the real marking server, as its page makes them, while it rewrites the reports."""
+    command = [*GLYPHLAB, "mark", str(grades), "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        address = urlsplit(server.stdout.readline().split()[2])
+        connection, key = HTTPConnection(address.netloc), address.query.replace("token=", "Bearer ")
+
+        def post(action: str, **body: object) -> dict:
+            connection.request("POST", f"/api/{action}", json.dumps(place | body), {"Authorization": key})
+            return json.load(connection.getresponse())
+
+        place, times = {"window": "w", "who": "benchmark", "question": "F2-proof", "answer": ""}, []
+        for _ in range(saves):
+            answer = post("go", move=1)["answer"]
+            place["answer"] = answer["id"]
+            now = {"ticks": [0], "comment": f"Comment {len(times)}", "answer": answer["shown"]}
+            change = {"answer": answer["id"], "shown": answer["shown"], "was": answer["state"], "now": now}
+            start = time.perf_counter()
+            assert post("save", changes=[change])["made"]
+            times.append(time.perf_counter() - start)
+            time.sleep(0.05)
+        server.terminate()
+    return np.array(times)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = against_nbgrader(Path(folder), count := 60)
@@ -59,6 +90,9 @@ def main() -> None:
     for count in (300, 3000):
         with tempfile.TemporaryDirectory() as folder:
             usage = grade(Path(folder, "submissions.zip"), write_canvas_download(Path(folder), count))
+            saves = save_times(Path(folder, "grades")) * 1000
         print(
-            f"{count} submissions: {usage.seconds:.1f} s, {usage.peak / 1e6:.0f} MB in the grader's process", flush=True
+            f"{count} submissions: {usage.seconds:.1f} s, {usage.peak / 1e6:.0f} MB in the grader's process; a save "
+            f"takes {np.median(saves):.1f} ms, {np.quantile(saves, 0.99):.1f} ms at the 99th percentile",
+            flush=True,
         )

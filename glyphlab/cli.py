@@ -128,24 +128,30 @@ def evaluate(
 def grade(
     submissions: Annotated[Path, Argument(help="A notebook, a folder, or a Canvas or Moodle zip.")],
     out: Annotated[Path, Option(metavar="DIR", help="For the grades. Use it again to go on or to regrade.")],
-    timeout: Annotated[float, Option(min=0.1, max=3600, help="Seconds for one cell or one answer.")] = 10,
+    lab: Annotated[list[str] | None, Option(help="The lab that it is for. Default: what most hand in.")] = None,
+    timeout: Annotated[float, Option(min=0.1, max=3600, help="CPU seconds for one statement or one answer.")] = 10,
     memory: Annotated[int, Option(min=512, help="Megabytes for one submission.")] = 2048,
     jobs: Annotated[int | None, Option(min=1, help="Submissions at a time. Default: one a core.")] = None,
     isolation: Annotated[bool, Option(help="Without it, students' code runs with all your rights.")] = True,
 ) -> None:
     """Grade submissions, each in an isolated process."""
     from .grading.batch import grade
+    from .grading.exports import lab_named
     from .grading.limits import Limits
 
-    print(printable(grade(submissions, out, Limits(timeout, memory, isolation), jobs)))
+    print(printable(grade(submissions, out, Limits(timeout, memory, isolation), jobs, [*map(lab_named, lab or ())])))
 
 
-@app.command(context_settings=PASS_ON)
-def mark(context: typer.Context, folder: Graded) -> None:
-    """Mark the written answers in JupyterLab. Further options go to JupyterLab."""
-    from .grading.marking import write_notebook
+@app.command()
+def mark(
+    folder: Graded,
+    port: Annotated[int | None, Option(min=0, max=65535, help="Default: 8765, or any free one.")] = None,
+    browser: Annotated[bool, Option(help="Open the page, or only print its address.")] = True,
+) -> None:
+    """Mark the written answers on a local web page. Several people may mark at once."""
+    from .grading.server import serve
 
-    _jupyterlab(write_notebook(folder), context.args)
+    serve(folder, port, browser)
 
 
 @export.command()
@@ -164,42 +170,60 @@ def sheet(
     folder: Graded,
     sheet: Annotated[Path, Argument(help="The CSV file that you downloaded.")],
     out: Annotated[Path, Option(metavar="CSV", help="The filled copy.")],
-    lab: Annotated[str | None, Option(help="Its number, if the folder holds several labs.")] = None,
-    column: Annotated[str | None, Option(help="The column to fill, if the sheet leaves a doubt.")] = None,
+    lab: Annotated[list[str] | None, Option(help="Its number, if the folder holds several labs.")] = None,
+    column: Annotated[list[str] | None, Option(help="The column to fill, if the sheet leaves a doubt.")] = None,
     scale: Annotated[bool, Option("--scale", help="Convert marks to the sheet's maximum.")] = False,
     auto_only: Annotated[bool, Option("--auto-only", help="Leave the written answers out.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace other values that the sheet holds.")] = False,
 ) -> None:
-    from .grading.sheets import fill
-    from .grading.store import Store
+    from .grading.gradebook import Gradebook
+    from .grading.sheets import Choices, fill
 
-    with contextlib.closing(Store(folder)) as store:
-        platform = str(context.info_name)
-        print(printable(fill(platform, store, sheet, out, lab=lab, column=column, scale=scale, auto_only=auto_only)))
+    choices = Choices(_once("--lab", lab), _once("--column", column), scale, auto_only, overwrite)
+    with contextlib.closing(Gradebook(folder)) as book:
+        print(printable(fill(str(context.info_name), book, sheet, out, choices)))
+
+
+@export.command()
+def history(folder: Graded, out: Annotated[Path, Option(metavar="CSV")] = Path("history.csv")) -> None:
+    """Every hand-in and every mark: who, what and when."""
+    from .grading.gradebook import Gradebook
+    from .grading.reports import write_history
+
+    with contextlib.closing(Gradebook(folder)) as book:
+        write_history(book, out)
+    print(f"Wrote {out}.")
 
 
 @export.command()
 def nbgrader(
     out: Annotated[Path, Option(metavar="DIR", help="Your nbgrader course folder.")],
-    lab: Annotated[str | None, Option(help="Its number. Default: all.")] = None,
+    lab: Annotated[list[str] | None, Option(help="Its number; repeat it for several. Default: all.")] = None,
 ) -> None:
     """Source notebooks for nbgrader."""
     from .exercises.catalogue import labs
     from .grading import exports
 
-    exports.nbgrader(out, [exports.lab_named(lab)] if lab else list(labs()))
+    exports.nbgrader(out, [*map(exports.lab_named, lab or labs())])
     print(f"Wrote {out / 'source'}.")
 
 
 @export.command()
 def gradescope(
     out: Annotated[Path, Option(metavar="ZIP")] = Path("autograder.zip"),
-    lab: Annotated[str, Option(help="Its number.")] = "10",
+    lab: Annotated[list[str] | None, Option(help="Its number. Default: 10.")] = None,
 ) -> None:
     """An autograder zip for Gradescope."""
     from .grading import exports
 
-    exports.gradescope(out, exports.lab_named(lab))
+    exports.gradescope(out, exports.lab_named(_once("--lab", lab) or "10"))
     print(f"Wrote {out}.")
+
+
+def _once(option: str, values: list[str] | None) -> str | None:
+    if values and len(set(values)) > 1:
+        raise InputError(f"This export takes one {option}, not {' and '.join(values)}. Run it once for each.")
+    return values[0] if values else None
 
 
 def _jupyterlab(notebook: Path, options: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""The course, the marking view and the report, in real JupyterLab and Chromium."""
+"""The course and the report, in real JupyterLab and Chromium."""
 
 import pytest
 from playwright.sync_api import expect
@@ -7,7 +7,6 @@ from glyphlab import evaluate
 
 from .course import LABS, notebook
 from .evaluation.test_files import PRED, TARGET, save
-from .grading.handins import ISOLATION, HandIn, by_student
 from .jupyterlab import CHROMIUM, browser_page, run_all, server
 from .test_interactives import INTERACTIVES
 
@@ -85,26 +84,6 @@ def test_every_control_works_from_the_keyboard(page, url, name):
             control.press("ArrowLeft" if at_end else key)
             expect(picture).not_to_have_attribute("aria-label", before, timeout=30_000)
             expect(control).to_be_focused()
-
-
-def test_marking(page, glyphlab, tmp_path):
-    work = HandIn()
-    markup = '<script>window.ran = 1</script><img src=x onerror="window.ran = 1"> [x](javascript:window.ran=1)'
-    work.answer("F2-proof").source = rf"Since $i \le a$. {markup}"
-    out = tmp_path / "out"
-    glyphlab("grade", work.save(tmp_path / "zelda.ipynb"), "--out", out, *ISOLATION)
-    with server("mark", out) as url:
-        run_all(page, url())
-        answer = page.locator(".glyphlab-answer")
-        expect(answer.locator("mjx-container")).to_have_count(1)
-        says(answer, "<script>")
-        assert answer.locator("script, img, a").count() == 0 and page.evaluate("window.ran") is None
-        assert "zelda" not in page.locator(".jp-Notebook").inner_html()
-        page.get_by_label("Comment").fill("Say why.")
-        page.locator(".widget-checkbox input").nth(1).check()
-        says(page.locator(".jp-Notebook"), "saved: 1 of")
-    assert by_student(out)["zelda"]["F2-proof"] == "1"
-    assert "Say why." in (out / "feedback/zelda.html").read_text(encoding="utf-8")
 
 
 def test_the_report_is_offline_and_names_stay_text(page, tmp_path):

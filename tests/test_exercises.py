@@ -86,7 +86,7 @@ def test_nonsense_gets_a_calm_answer(exercise):
 def test_definition_is_complete(exercise):
     assert len(set(exercise.hints)) == 3 and exercise.points > 0
     if isinstance(exercise, WrittenExercise):
-        assert len(exercise.rubric) == exercise.points
+        assert exercise.earned(len(exercise.rubric)) == exercise.points
 
 
 @pytest.mark.parametrize("name", sorted(set(LAB_OF.values())), ids=lambda name: f"ch{name}")

@@ -73,7 +73,8 @@ def _expand(cell: NotebookNode) -> list[NotebookNode]:
     if not isinstance(exercise, WrittenExercise):
         return [cell, new_code_cell(exercise.call)]
     cell.source = f"{answer_label(exercise)}\n\n{cell.source}"
-    rubric = "\n".join(["**Rubric**, one point each:\n", *(f"- {criterion}" for criterion in exercise.rubric)])
+    each = "one point" if exercise.earned(1) == 1 else f"{exercise.earned(1):.3g} points"
+    rubric = "\n".join([f"**Rubric**, {each} each:\n", *(f"- {criterion}" for criterion in exercise.rubric)])
     return [cell, new_markdown_cell(rubric, metadata={"tags": ["solution"]})]
 
 

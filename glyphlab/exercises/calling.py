@@ -21,10 +21,12 @@ from .plain import plain
 Outcome = dict[str, Any]
 
 PACKAGE = str(Path(__file__).parents[1])
-_LIBRARIES = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+LIBRARIES = (PACKAGE, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 
 
 MAX_PRINTED = 10_000_000
+
+watchers: list[Callable[[BaseException | None], None]] = []  # told how each call ends; the grader's worker has one
 
 
 class _Silence(io.TextIOBase):
@@ -53,9 +55,13 @@ def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
     try:
         outcome = {"value": plain(function(*copies))}
     except (Exception, SystemExit) as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_LIBRARIES)]
+        for watcher in watchers:
+            watcher(error)
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(LIBRARIES)]
         line = f"line {frames[-1].lineno} in {frames[-1].name}:  {frames[-1].line}" if frames else ""
         return {"error": type(error).__name__, "message": str(error)[:300], "line": line[:300]}
+    for watcher in watchers:
+        watcher(None)
     if any(_differs(before, after) for before, after in zip(args, copies, strict=True)):
         outcome["changed"] = True
     return outcome

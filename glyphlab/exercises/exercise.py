@@ -41,9 +41,12 @@ class Exercise(ABC):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WrittenExercise(Exercise):
-    """Marked by a person. `rubric` lists one criterion for each point."""
+    """Marked by a person. `rubric` lists criteria, which share the points equally."""
 
     rubric: tuple[str, ...]
+
+    def earned(self, lines_met: int) -> float:
+        return self.points * lines_met / len(self.rubric)
 
     def observe(self, answer: Sequence[Any], seed: int) -> None:
         return None

@@ -44,6 +44,7 @@ class Feedback:
     mistake: str | None = None
     picture: Picture | None = None
     verbatim: str = ""  # shown as it is: a student's line, or the inputs of a probe
+    diagnosis: tuple[Mistake, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -90,7 +91,8 @@ def wrong(
     """Feedback on a wrong answer, led by the diagnosis if there is one."""
     if mistake:
         lines = (f"{mistake.message} See section {mistake.section}.", *lines)
-    return Feedback(exercise, "wrong", tuple(filter(None, lines)), mistake.id if mistake else None, picture, verbatim)
+    named = (mistake.id, (mistake,)) if mistake else (None, ())
+    return Feedback(exercise, "wrong", tuple(filter(None, lines)), named[0], picture, verbatim, named[1])
 
 
 def _box(heading: str, lines: tuple[str, ...], colour: str, extra: str = "") -> str:

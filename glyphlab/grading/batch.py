@@ -2,37 +2,58 @@
 
 import hashlib
 import json
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ..display import cores, in_parallel
 from ..errors import InputError, listed
-from ..exercises.catalogue import exercises, labs
-from . import confine, limits, process, reports
-from .collect import Student, collect
+from ..exercises.catalogue import exercises
+from . import confine, process, reports, summary
+from .collect import Submission, collect
+from .contents import Contents, Copy, sort_files
+from .gradebook import Gradebook, HandIn, Result, Student
+from .identity import identify_students
 from .limits import Limits
-from .notebook import Cell, identify, read_cells, written_answers
+from .notebook import written_answers
 from .process import Workers
 from .runner import run_notebook
-from .store import Result, Store, digest
+from .store import digest
 
 
-def grade(source: Path, out: Path, rules: Limits, jobs: int | None = None) -> str:
+def grade(source: Path, out: Path, rules: Limits, jobs: int | None = None, chosen: Sequence[str] = ()) -> str:
     """Grade what is new or changed in `source`, write the reports, and return a summary."""
     if out.resolve() == source.resolve():
         raise InputError("--out must be a folder of its own, not the folder of submissions.")
     if rules.isolated:
         _require_isolation(source, out)
-    return grade_students(collect(source, skip=out.resolve()), out, rules, jobs)
+    return grade_submissions(collect(source, skip=out.resolve()), out, rules, jobs, chosen)
 
 
-def grade_students(students: list[Student], out: Path, rules: Limits, jobs: int | None = None) -> str:
-    with closing(Store(out, create=True)) as store, closing(Workers(rules, store.seed)) as workers:
-        ran = sum(in_parallel(lambda one: _grade_student(one, store, workers), students, jobs or cores(), "Grading"))
-        summary = reports.write_all(store)
-    return f"Ran {ran} notebook(s) of {len(students)} student(s); any others were unchanged or unreadable.\n{summary}"
+def grade_submissions(
+    submissions: list[Submission], out: Path, rules: Limits, jobs: int | None = None, chosen: Sequence[str] = ()
+) -> str:
+    """`chosen` names the labs that the batch is for. By default they are those that most of it hands in."""
+    wanted = sorted(set(chosen)) or _usual_labs(submissions)
+    with closing(Gradebook(out, create=True)) as book, closing(Workers(rules, book.store.seed)) as workers:
+        keys, unlinked = identify_students(book, submissions, wanted)
+        batch = _Batch(book, workers, wanted, named=bool(chosen), alone=len(submissions) == 1)
+        work = list(zip(map(book.student, keys), submissions, strict=True))
+        ran = sum(in_parallel(lambda pair: batch.take(*pair), work, jobs or cores(), "Grading"))
+        notices = reports.write(book)
+        lines = [
+            f"Ran {ran} notebook(s) of {len(submissions)} student(s); any others were unchanged or unreadable.",
+            *summary.of_batch(book, keys, wanted, unlinked),
+            *summary.changes(book),
+            *summary.of_folder(book),
+            *notices,
+        ]
+        book.store.set("reported", book.latest)
+    return "\n".join(lines)
 
 
 def _require_isolation(*private: Path) -> None:
@@ -47,74 +68,130 @@ def _require_isolation(*private: Path) -> None:
                 raise InputError(f"{path} lies inside {folder}, which submissions can read. Move it elsewhere.")
 
 
-def _grade_student(student: Student, store: Store, workers: Workers) -> int:
-    """Store the student's results, and return how many notebooks had to be run."""
-    found, unreadable, others = _sort_files(student)
-    if not found and not unreadable:
-        unreadable = (
-            {others[0]: f"not a GlyphLab notebook: {listed(others, 5)}"} if others else {"": "no file handed in"}
-        )
-    for old in list(store.results(student.name)):
-        if old.notebook not in labs():
-            store.forget(student.name, old.notebook)
-    for name, reason in unreadable.items():
-        store.save(Result(student.name, student.platform_id, name, reason))
-
-    ran = 0
-    for lab, notebooks in found.items():
-        result, (_, cells) = Result(student.name, student.platform_id, lab), notebooks[0]
-        version = hashlib.sha256(
-            json.dumps([cells, others, repr(workers.rules), _course_digest()]).encode()
-        ).hexdigest()
-        if len(notebooks) > 1:
-            result.note = f"more than one notebook for this lab: {listed([name for name, _ in notebooks], 5)}"
-            store.save(result)
-        elif not store.has(student.name, lab, version):
-            result.note = f"also handed in, not graded: {listed(others, 5)}" * bool(others)
-            _grade_notebook(result, cells, version, store, workers)
-            ran += 1
-    return ran
+def _usual_labs(submissions: list[Submission]) -> list[str]:
+    """Those that most students hand in, or else the commonest. Of equals, the later lab is this week's."""
+    contents = (sort_files(submission) for submission in submissions)
+    handed = [some for found in contents if (some := {*found.copies, *(file.lab for file in found.damaged)} - {""})]
+    counts = Counter(lab for some in handed for lab in some)
+    most = sorted(lab for lab, n in counts.items() if 2 * n > len(handed))
+    return most or sorted(counts, key=lambda lab: (counts[lab], lab))[-1:]
 
 
-def _sort_files(student: Student) -> tuple[dict[str, list[tuple[str, list[Cell]]]], dict[str, str], list[str]]:
-    """The notebooks of each lab, the reason for each unreadable file, and the names of all others."""
-    found, unreadable, others = defaultdict(list), {}, []
-    try:
-        files = list(student.unzipped())
-        notebooks = [file for file in files if ".ipynb" in file.name.lower() or file.name.lower().endswith(".json")]
-        if len(notebooks) > limits.NOTEBOOKS_PER_STUDENT:
-            raise InputError(f"more than {limits.NOTEBOOKS_PER_STUDENT} notebooks, which is the limit")
-    except InputError as error:
-        return {}, {student.files[0].name: str(error)}, []
-    for file in files:
-        name, lab = file.name.encode(errors="replace").decode(), None
-        try:
-            if file in notebooks:
-                lab = identify(cells := read_cells(name, file.read()))
-        except InputError as error:
-            if name.lower().endswith(".ipynb"):
-                unreadable[name] = str(error)
-                continue
-        if lab:
-            found[lab].append((name, cells))
-        elif not name.endswith(".svg"):  # a work folder's still pictures
-            others.append(name)
-    return found, unreadable, others
+@dataclass
+class _Batch:
+    book: Gradebook
+    workers: Workers
+    labs: list[str]
+    named: bool  # the instructor said which labs it is for
+    alone: bool  # it holds one student
+
+    def take(self, student: Student, submission: Submission) -> int:
+        """Record one student's results together, and return how many notebooks had to be run."""
+        contents = sort_files(submission)
+        unscored = self._unscored(student, submission, contents)
+        results = [result for result in unscored.values() if self._is_news(student, result)]
+        graded = []
+        for lab, copies in contents.copies.items():
+            for copy in copies[:5]:
+                handin = replace(copy.handin, batch=self.labs)
+                counts = lab not in unscored and self._may_replace(student, lab, handin)
+                result = Result(student=student.key, lab=lab, handin=handin, counts=counts)
+                graded.append((copy, *self._graded(student, result, copy, contents)))
+        with self.book.store.transaction():
+            for copy, result, detail in graded:
+                if self._is_news(student, result):
+                    self.book.store.keep(copy.data)
+                    result.detail = self.book.store.keep(json.dumps(detail).encode()) if detail else result.detail
+                    results.append(result)
+            for result in results:
+                self.book.add(result)
+        return sum(bool(detail) for *_, detail in graded)
+
+    def _may_replace(self, student: Student, lab: str, handin: HandIn) -> bool:
+        """Whether a file takes the place of the stored result with no review."""
+        stored = student.results.get(lab)
+        if stored is None or (self.named and self.alone and lab in self.labs):
+            return True
+        if lab not in self.labs and not set(stored.handin.batch) & set(self.labs):
+            return False  # a stray
+        if stored.points is None:
+            return True
+        if handin.attachment and stored.handin.attachment:
+            older = int(handin.attachment) < int(stored.handin.attachment)
+        else:
+            older = False
+        # An old download that is graded again must not undo a file that was graded in its place.
+        replaced = stored.handin.source != handin.source and stored.handin.notebook != handin.notebook
+        return not older and not (replaced and any(r.counts and _same_file(r.handin, handin) for r in student.history))
+
+    def _unscored(self, student: Student, submission: Submission, contents: Contents) -> dict[str, Result]:
+        """For each lab that is left with no one notebook to grade, a result that says why."""
+        reasons: dict[str, tuple[HandIn, str]] = {}
+        lacking = [lab for lab in self.labs if lab not in contents.copies]
+        for file in contents.damaged:
+            for lab in [file.lab] if file.lab in self.labs else self.labs if len(self.labs) == 1 else lacking or [""]:
+                reasons[lab] = file.handin, file.reason
+        for lab, copies in contents.copies.items():
+            if len(copies) > 1:
+                names = listed([copy.handin.file for copy in copies], 5)
+                reasons[lab] = copies[0].handin, f"more than one notebook for this lab: {names}"
+        first = submission.files[0].handin if submission.files else submission.owner
+        if not contents.copies and not contents.damaged:
+            reason = (
+                f"not a GlyphLab notebook: {listed(contents.others, 5)}" if contents.others else "no file handed in"
+            )
+            reasons = {
+                lab: (first, reason) for lab in self.labs or [""] if submission.files or lab not in student.results
+            }
+        elif len(self.labs) == 1 and lacking and lacking[0] not in student.results and not contents.damaged:
+            # In a folder that simply mixes labs, a student with another lab lacks nothing.
+            closed = (r.handin for lab, r in student.results.items() if lab in contents.copies)
+            if self.named or any(not set(h.batch) & set(self.labs) and not contents.holds(h) for h in closed):
+                reasons[lacking[0]] = first, f"handed in {listed(list(contents.copies))} instead"
+
+        results = {}
+        for lab, (handin, reason) in reasons.items():
+            handin = replace(handin, batch=self.labs)
+            elsewhere = any(r.lab not in (lab, "") and _same_file(r.handin, handin) for r in student.history)
+            if self._may_replace(student, lab, handin) and not (elsewhere and lab in student.results):
+                results[lab] = Result(student=student.key, lab=lab, handin=handin, note=reason)
+            elif len(contents.copies.get(lab, ())) > 1:
+                results[lab] = Result(student=student.key, lab=lab, handin=handin, note=reason, counts=False)
+        return results
+
+    def _graded(self, student: Student, result: Result, copy: Copy, contents: Contents) -> tuple[Result, Any]:
+        """The result with its points, and its detail if the notebook had to be run."""
+        beside = contents.beside(copy)
+        files = {name: hashlib.sha256(data).hexdigest() for name, data in beside.items()}
+        facts = [copy.notebook, files, contents.others, repr(self.workers.rules), _course_digest()]
+        version = hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+        for earlier in student.history:
+            if earlier.version == version and earlier.total is not None:
+                return replace(earlier, student=student.key, handin=result.handin, counts=result.counts, who=""), None
+
+        run = run_notebook(result.lab, copy.notebook, beside, self.workers)
+        answers = written_answers(result.lab, copy.notebook.cells)
+        causes = {cause: [key for key in run.doubts if run.doubts[key] == cause] for cause in run.doubts.values()}
+        doubts = [f"{listed(keys)} may be right, but {cause}" for cause, keys in causes.items() if keys]
+        unused = [name for name in contents.others if not name.endswith(".py")]
+        notes = [*doubts, *run.problems[:3], *([f"also handed in, not graded: {listed(unused, 5)}"] if unused else [])]
+        result.version, result.note = version, "; ".join(notes)
+        result.points = {
+            k: None if k in run.doubts else exercises()[k].points * v.passed for k, v in run.verdicts.items()
+        }
+        result.mistakes = {k: list(map(asdict, v.diagnosis)) for k, v in run.verdicts.items() if v.diagnosis}
+        result.answer_digests = {key: digest(answer) for key, answer in answers.items()}
+        feedback = {key: {"html": verdict._repr_html_(), "text": str(verdict)} for key, verdict in run.verdicts.items()}
+        detail = {"feedback": feedback, "problems": run.problems, "answers": answers, "code": run.code}
+        return result, detail | {"doubts": run.doubts}
+
+    @staticmethod
+    def _is_news(student: Student, result: Result) -> bool:
+        return result != student.results.get(result.lab) if result.counts else result not in student.history
 
 
-def _grade_notebook(result: Result, cells: list[Cell], version: str, store: Store, workers: Workers) -> None:
-    try:
-        verdicts, problems = run_notebook(result.notebook, cells, workers)
-    except InputError as error:
-        result.note = str(error)
-        return store.save(result)
-    answers = written_answers(result.notebook, cells)
-    result.points = {key: exercises()[key].points * verdict.passed for key, verdict in verdicts.items()}
-    result.mistakes = {key: verdict.mistake for key, verdict in verdicts.items() if verdict.mistake}
-    result.answer_digests = {key: digest(answer) for key, answer in answers.items()}
-    result.note = "; ".join(filter(None, [*problems[:3], result.note]))
-    feedback = {key: {"html": verdict._repr_html_(), "text": str(verdict)} for key, verdict in verdicts.items()}
-    store.save(result, version, {"feedback": feedback, "problems": problems, "answers": answers})
+def _same_file(one: HandIn, other: HandIn) -> bool:
+    return (one.file, one.notebook) == (other.file, other.notebook)
 
 
 @cache

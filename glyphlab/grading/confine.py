@@ -1,7 +1,7 @@
 """Locks this process down for good, on Linux.
 
 Landlock limits which files it can open. A seccomp list of allowed system calls leaves out
-sockets, new processes, signals to others, and changes to a file's owner, mode or times.
+the network, new processes, signals to others, and changes to a file's owner, mode or times.
 Neither needs privileges, and neither can be undone.
 """
 
@@ -9,6 +9,7 @@ import ctypes
 import errno
 import os
 import signal
+import socket
 import struct
 import sys
 from collections.abc import Iterable
@@ -32,7 +33,7 @@ _CALLS = """
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack setitimer getitimer alarm pause restart_syscall
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage sysinfo uname getrandom
     getpid gettid getppid getuid geteuid getgid getegid sched_yield sched_getaffinity getrlimit
-    poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait exit exit_group
+    poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait sendto recvfrom exit exit_group
 """
 
 
@@ -51,15 +52,7 @@ def problem() -> str | None:
 
 def confine(scratch: str, readable: Iterable[str], memory_mb: int) -> None:
     """From here on: write only in `scratch`, read only there and in `readable`, and reach nothing else."""
-    import resource
-
-    for limit, value in {
-        resource.RLIMIT_AS: memory_mb * limits.MB,
-        resource.RLIMIT_FSIZE: limits.FILE_BYTES,
-        resource.RLIMIT_NOFILE: 64,
-        resource.RLIMIT_CORE: 0,
-    }.items():
-        resource.setrlimit(limit, (value, value))
+    _limit_resources(memory_mb)
     libc = _libc()
     _checked(libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
     _checked(libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
@@ -67,6 +60,29 @@ def confine(scratch: str, readable: Iterable[str], memory_mb: int) -> None:
     _checked(libc.capset(struct.pack("II", 0x20080522, 0), bytes(24)))  # root gives up its powers
     seccomp, rules = system_call_rules()
     _checked(seccomp.seccomp_load(rules))
+
+
+def become(user: int, memory_mb: int) -> None:
+    """Where nothing else is on offer, root at least gives up being root."""
+    _limit_resources(memory_mb)
+    os.setgroups([])
+    os.setgid(user)
+    os.setuid(user)
+    _checked(_libc().prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+
+
+def _limit_resources(memory_mb: int) -> None:
+    import resource
+
+    with open("/proc/self/statm") as sizes:  # libraries map far more than they use
+        mapped = int(sizes.read().split()[0]) * resource.getpagesize()
+    for limit, value in {
+        resource.RLIMIT_AS: mapped + memory_mb * limits.MB,
+        resource.RLIMIT_FSIZE: limits.FILE_BYTES,
+        resource.RLIMIT_NOFILE: 64,
+        resource.RLIMIT_CORE: 0,
+    }.items():
+        resource.setrlimit(limit, (value, value))
 
 
 def _limit_files(scratch: str, readable: Iterable[str]) -> None:
@@ -102,6 +118,8 @@ def system_call_rules() -> tuple[ctypes.CDLL, ctypes.c_void_p]:
     for name in _CALLS.split():
         allow(name)
     allow("clone", (0, _CLONE_THREAD, _CLONE_THREAD))
+    # An event loop wakes itself through a pair of sockets. A stream pair leads nowhere but to its own other end.
+    allow("socketpair", (0, _ALL_BITS, socket.AF_UNIX), (1, 0xF, socket.SOCK_STREAM))
     allow("prlimit64", (2, _ALL_BITS, 0))  # reading a limit, not setting one
     for request in (termios.TCGETS, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO):
         allow("ioctl", (1, _ALL_BITS, request))

@@ -12,7 +12,7 @@ import nbformat
 from ..course.workfolder import lab_files, lab_folder
 from ..errors import InputError
 from ..exercises.catalogue import exercises, labs
-from ..exercises.exercise import WrittenExercise
+from ..exercises.exercise import Exercise, WrittenExercise
 from .notebook import template
 from .process import PACKAGE
 
@@ -38,6 +38,7 @@ if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'; t
     apt-get update
     apt-get install -y python3.11-venv && python=python3.11 || apt-get install -y python3-venv
 fi
+ldconfig -p | grep -q libseccomp.so.2 || { apt-get update && apt-get install -y libseccomp2; } || true
 $python -m venv venv
 venv/bin/pip install .
 """
@@ -53,7 +54,7 @@ source/venv/bin/python -I -m glyphlab.grading.gradescope {lab} submission result
 
 def lab_named(start: str) -> str:
     """The one lab whose name starts like this, such as "10"."""
-    found = [lab for lab in labs() if lab.startswith(start)]
+    found = [lab for lab in labs() if lab.startswith(start.zfill(2))]
     if len(found) != 1:
         raise InputError(f"--lab {start} does not name one lab. The labs are {', '.join(labs())}.")
     return found[0]
@@ -98,12 +99,16 @@ def nbgrader(course: Path, chosen: list[str]) -> None:
     for lab, path in paths.items():
         notebook = copy.deepcopy(template(lab))
         notebook.cells = [cell for cell in notebook.cells if not cell.id.endswith("-still")]
+        # Each assignment is fetched into a folder of its own, so no other lab is at hand.
+        notebook.cells = [cell for cell in notebook.cells if not cell.source.startswith("**Next:**")]
         calls = {exercise.call: exercise for exercise in labs()[lab]}
         for cell in notebook.cells:
+            if cell.cell_type == "markdown":
+                cell.source = re.sub(r"\[([^]]*)\]\(\w+\.ipynb[^)]*\)", r"\1", cell.source)
             if exercise := exercises().get(cell.metadata.get("answer")):
                 written = isinstance(exercise, WrittenExercise)
                 _tag(cell, f"answer-{exercise.id}", solution=True, points=exercise.points if written else None)
-                cell.source = _with_solution_markers(cell.source, written)
+                cell.source = _with_solution_markers(cell.source, exercise)
             elif exercise := calls.get(cell.source):
                 _tag(cell, exercise.id, solution=False, points=exercise.points)
                 cell.source = f"feedback = {exercise.call}\ndisplay(feedback)\nassert feedback.passed"
@@ -117,12 +122,14 @@ def _tag(cell: Any, name: str, *, solution: bool, points: int | None) -> None:
     cell.metadata["nbgrader"] = {"schema_version": 3, "grade_id": name, **flags, **graded}
 
 
-def _with_solution_markers(source: str, written: bool) -> str:
+def _with_solution_markers(source: str, exercise: Exercise) -> str:
     """Without markers nbgrader blanks the whole cell, signature and variable names included."""
-    if written:
+    if isinstance(exercise, WrittenExercise):
         label, _, placeholder = source.partition("\n\n")
         return f"{label}\n\nBEGIN SOLUTION\n{placeholder}\nEND SOLUTION"
     marked, gaps = re.subn(
         r"^( +)(return \.\.\..*)$", r"\1### BEGIN SOLUTION\n\1\2\n\1### END SOLUTION", source, flags=re.M
     )
-    return marked if gaps else f"{source}\n### BEGIN SOLUTION\n### END SOLUTION"
+    # nbgrader puts `raise NotImplementedError()` between the markers, which must not outlast the gaps.
+    guard = f"if {exercise.names[-1]} is ...:  # stops this cell until you have filled in the gaps above"
+    return marked if gaps else f"{source}\n\n{guard}\n    ### BEGIN SOLUTION\n    pass\n    ### END SOLUTION"

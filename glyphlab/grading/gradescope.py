@@ -1,39 +1,48 @@
 """Run by the exported autograder: grades one student's folder, and writes Gradescope's results.json."""
 
 import json
+import os
 import sys
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from . import confine
-from .batch import grade_students
-from .collect import Student, walk
-from .grades import grades
+from .batch import grade_submissions
+from .collect import File, Submission, walk
+from .gradebook import Gradebook, HandIn
 from .limits import Limits
-from .store import Store
+
+MEMORY_MB = 448  # with the grader's own processes, this fits Gradescope's default of 768 MB
+NOBODY = 65534
+
+
+def limits() -> Limits:
+    """Gradescope gives each submission a container of its own, so go on where that hides Landlock, but not as root."""
+    isolated = confine.problem() is None
+    return Limits(memory_mb=MEMORY_MB, isolated=isolated, user=NOBODY if not isolated and os.geteuid() == 0 else None)
 
 
 def results(lab: str, submission: Path) -> dict[str, Any]:
     """The automatic points. Written answers are marked in Gradescope itself."""
+    owner = HandIn("", "", "student")
+    files = [File(replace(owner, file=name), name, open) for name, _, open in walk(submission)]
     with tempfile.TemporaryDirectory() as folder:
-        # Gradescope gives each submission a container of its own, so go on where that hides Landlock.
-        rules = Limits(isolated=confine.problem() is None)
-        grade_students([Student("student", files=list(walk(submission)))], Path(folder), rules, jobs=1)
-        with closing(Store(Path(folder))) as store:
-            found = list(grades(store))
-            grade = next((g for g in found if g.result.notebook == lab and g.result.points is not None), None)
-            if grade is None:
-                notes = "; ".join(g.note or f"this is {g.result.notebook}" for g in found)
-                # With no score, Gradescope reports a failed run, which nobody mistakes for a 0.
-                return {"output": f"No gradable copy of {lab} was found: {notes}. Please hand it in again."}
-            detail = store.detail(grade.result)
+        grade_submissions([Submission(owner, files)], Path(folder), limits(), 1, [lab])
+        with closing(Gradebook(Path(folder))) as book:
+            grade = next(grade for grade in book.grades() if grade.result.lab == lab)
+            detail = book.detail(grade.result)
+    formats = {"output_format": "text", "test_output_format": "text", "extra_data": {"status": grade.status}}
+    if grade.result.points is None:  # the format has no way to leave a score out
+        said = f"Not graded, and this 0 is not a mark. No gradable copy of {lab} was found: {grade.note}."
+        return {"score": 0, "output": f"{said} Please hand it in again.", "tests": [], **formats}
     tests = [
         {
             "name": exercise.title,
             "number": exercise.id,
-            "score": grade.points(exercise),
+            "score": grade.points(exercise) or 0,
             "max_score": exercise.points,
             "output": detail["feedback"][exercise.id]["text"],
             "visibility": "visible",
@@ -41,8 +50,11 @@ def results(lab: str, submission: Path) -> dict[str, Any]:
         for exercise in grade.exercises
         if exercise.names
     ]
-    formats = {"output_format": "text", "test_output_format": "text"}
-    return {"score": grade.total(written=False)[0], "output": "\n".join(detail["problems"]), "tests": tests, **formats}
+    doubts = [f"Needs review: {key} may be right, but {cause}." for key, cause in detail["doubts"].items()]
+    if doubts:
+        doubts.append("This score is not final. Mend the cause and hand in again, or ask your instructor.")
+    output = "\n".join(doubts + detail["problems"])
+    return {"score": sum(test["score"] for test in tests), "output": output, "tests": tests, **formats}
 
 
 if __name__ == "__main__":

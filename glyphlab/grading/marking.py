@@ -1,158 +1,224 @@
-"""The marking view: one question across all students, names hidden, every change saved at once."""
+"""Marking the written answers: what a window is shown, and which saves are taken. `server` puts it on the web."""
 
-from html import escape
-from pathlib import Path
-from typing import Any
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-import ipywidgets as widgets
-import nbformat
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-
+from ..course.lesson import WRITTEN_TASK_END
 from ..errors import InputError
 from ..exercises.catalogue import exercises
 from ..exercises.exercise import WrittenExercise
-from ..viz.keyboard import KeepKeys
-from . import reports
+from . import prose
+from .gradebook import Gradebook, Mark, Result, Student, shown
 from .notebook import template
-from .prose import to_html
-from .store import Mark, Result, Store, digest
+from .platforms import words
+from .store import digest
+
+HOLD_SECONDS = 150  # for which an answer stays with a window that has gone quiet
+MAX_COMMENT = 10_000
+BLANK = digest("")
+
+State = dict[str, Any]  # a mark as a window sees it: its ticks, its comment, and the answer that it is for
 
 
-def write_notebook(folder: Path) -> Path:
-    """The notebook that opens the view. It holds no marks, and one that exists is left alone."""
-    _questions(Store(folder))
-    path = folder / "marking.ipynb"
-    if not path.exists():
-        cells = [
-            new_markdown_cell(
-                "# Marking\n\nRun the cell below with Shift+Enter. Every tick and comment is saved at once."
-            ),
-            new_code_cell("from glyphlab.grading.marking import MarkingView\n\nMarkingView()"),
-        ]
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
-    return path
+class Entry(NamedTuple):
+    """One student's answer to one question. `id` says nothing about whose it is."""
 
-
-def _questions(store: Store) -> dict[str, list[Result]]:
-    """Each written exercise's results, in an order that tells nothing about the names."""
-    seed = store.seed
-    results = sorted(store.results(), key=lambda result: digest(f"{seed} {result.student}"))
-    questions = {key: [result for result in results if key in result.answer_digests] for key in exercises()}
-    if not any(questions.values()):
-        raise InputError(f"{store.folder} holds no written answers to mark.")
-    return {key: answers for key, answers in questions.items() if answers}
-
-
-class MarkingView(widgets.VBox):
-    """Marks the written answers in a folder that `glyphlab grade` wrote."""
-
-    def __init__(self, folder: str | Path = ".") -> None:
-        self.store = Store(Path(folder))
-        self.questions = _questions(self.store)
-        self.question = widgets.Dropdown(description="Question", options=list(self.questions))
-        self.task, self.answer, self.state = widgets.HTMLMath(), widgets.HTMLMath(), widgets.HTML()
-        self.answer.layout = {"border": "1px solid var(--jp-border-color1)", "padding": "4px 12px"}
-        self.answer.add_class("glyphlab-answer")
-        self.rubric = widgets.VBox()
-        self.comment = widgets.Textarea(description="Comment", layout={"width": "95%"})
-        moves = {"Previous": self._back, "Confirm mark and go on": self._confirm, "Next to mark": self._skip}
-        buttons = [widgets.Button(description=name, layout={"width": "auto"}) for name in moves]
-        for button, move in zip(buttons, moves.values(), strict=True):
-            button.on_click(move)
-        wrap = widgets.HTML("<style>.glyphlab-interactive .widget-checkbox label { white-space: normal }</style>")
-        task = widgets.Accordion([self.task], titles=["The task"])
-        super().__init__(
-            [
-                self.question,
-                task,
-                self.state,
-                self.answer,
-                self.rubric,
-                self.comment,
-                widgets.HBox([*buttons, KeepKeys(), wrap]),
-            ]
-        )
-        self.add_class("glyphlab-interactive")
-        self.question.observe(self._open_question, "value")
-        self.comment.observe(self._commented, "value")
-        self._open_question()
+    id: str
+    question: str
+    student: Student
+    result: Result
 
     @property
-    def _results(self) -> list[Result]:
-        return self.questions[self.question.value]
+    def digest(self) -> str:
+        return self.result.answer_digests[self.question]
 
-    def _mark(self, result: Result) -> Mark:
-        return self.store.marks(result.student).get(self.question.value, Mark(None, "", ""))
+    @property
+    def mark(self) -> Mark | None:
+        return self.student.marks.get(self.question)
 
-    def _needs_marking(self, result: Result) -> bool:
-        mark = self._mark(result)
-        return mark.ticks is None or mark.answer_digest != result.answer_digests[self.question.value]
+    @property
+    def state(self) -> State:
+        mark = self.mark or Mark(student="", exercise="")
+        return {"ticks": mark.ticks, "comment": mark.comment, "answer": mark.answer}
 
-    def _open_question(self, _change: Any = None) -> None:
-        exercise = exercises()[self.question.value]
-        assert isinstance(exercise, WrittenExercise)
-        cells = template(self._results[0].notebook).cells
-        self.task.value = to_html(next(cell.source for cell in cells if cell.metadata.get("exercise") == exercise.id))
-        self.ticks = [
-            widgets.Checkbox(description=c, indent=False, layout={"width": "95%", "height": "auto"})
-            for c in exercise.rubric
+    @property
+    def done(self) -> bool:
+        mark = self.mark
+        return mark is not None and mark.ticks is not None and mark.answer == self.digest
+
+    @property
+    def blank_and_unmarked(self) -> bool:
+        return self.digest == BLANK and (self.mark is None or self.mark.ticks is None)
+
+
+class Marking:
+    def __init__(self, book: Gradebook) -> None:
+        self.book, self._built = book, -1
+        self._questions: dict[str, list[Entry]] = {}
+        if not self.questions:
+            raise InputError(f"{book.folder} holds no written answers to mark.")
+
+    @property
+    def questions(self) -> dict[str, list[Entry]]:
+        """Each question's answers as they stand now, in an order that tells nothing about the names."""
+        self.book.refresh()
+        if self._built != self.book.latest_result:
+            found: dict[str, list[Entry]] = {key: [] for key in exercises()}
+            ids = {
+                digest(f"{self.book.store.seed} {key.encode().hex()}"): one for key, one in self.book.students.items()
+            }
+            for id, student in sorted(ids.items()):
+                for result in student.results.values():
+                    for key in result.answer_digests.keys() & found.keys():
+                        found[key].append(Entry(id, key, student, result))
+            self._questions, self._built = {key: some for key, some in found.items() if some}, self.book.latest_result
+        return self._questions
+
+    def go(self, window: str, question: str, answer: str, move: str | int) -> dict[str, Any]:
+        """Move a window, and say what it shows. `move` is "next" for one to mark, or a number of places."""
+        with self.book.store.transaction():
+            questions = self.questions
+            if question not in questions:
+                unfinished = (key for key, some in questions.items() if not all(entry.done for entry in some))
+                question = next(unfinished, next(iter(questions), ""))
+            entries = questions.get(question, [])
+            here = next((place for place, entry in enumerate(entries) if entry.id == answer), None)
+            if move == "next" or (here is None and not move):
+                taken, start = self._taken(window, question), 0 if here is None else here + 1
+                free = (e for e in entries[start:] + entries[:start] if not e.done and e.id not in taken)
+                entry = next(free, None)
+            else:
+                step = int(move)
+                entry = entries[
+                    (step if here is None and step < 0 else 0 if here is None else here + step) % len(entries)
+                ]
+            self._hold(window, question, entry.id if entry else "")
+        return self._view(window, question, entry)
+
+    def look(self, window: str, question: str, answer: str) -> dict[str, Any]:
+        """What the window's answer is now. It has none if a regrade has taken that away."""
+        until = self.book.store.sql("SELECT until FROM places WHERE window = ?", window)
+        if answer and (not until or until[0][0] < time.time() + HOLD_SECONDS - 30):
+            self._hold(window, question, answer)
+        return self._view(window, question, self._entries(question).get(answer))
+
+    def leave(self, window: str) -> None:
+        self.book.store.sql("DELETE FROM places WHERE window = ? OR until < ?", window, time.time())
+
+    def save(self, who: str, question: str, changes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Make each change whose `was` and `shown` still hold, and return those that were made."""
+        made = []
+        with self.book.store.transaction():
+            entries = self._entries(question)
+            for change in changes:
+                entry, now = entries.get(change["answer"]), _checked(question, change["now"])
+                if entry is None or entry.digest != change["shown"] or entry.state not in (change["was"], now):
+                    continue
+                if entry.state != now:  # else this is a retry of a save whose reply was lost
+                    self.book.add(Mark(student=entry.student.key, exercise=question, who=who[:80], **now))
+                made.append(change)
+        return made
+
+    def blanks(self, question: str) -> list[dict[str, Any]]:
+        """The changes that give every unmarked blank answer a 0."""
+        return [
+            {"answer": e.id, "shown": BLANK, "was": e.state, "now": e.state | {"ticks": [], "answer": BLANK}}
+            for e in self.questions.get(question, [])
+            if e.blank_and_unmarked
         ]
-        for tick in self.ticks:
-            tick.observe(self._ticked, "value")
-        self.rubric.children = self.ticks
-        self.position = -1
-        self._skip()
 
-    def _show(self, position: int) -> None:
-        self.position, self.loading = position % len(self._results), True
-        result = self._results[self.position]
-        mark = self._mark(result)
-        text = self.store.detail(result)["answers"][self.question.value]
-        self.answer.value = to_html(text or "*No answer was found in this notebook.*")
-        for number, tick in enumerate(self.ticks):
-            tick.value = number in (mark.ticks or [])
-        self.comment.value = mark.comment
-        self.loading = False
-        self._show_state()
+    def _entries(self, question: str) -> dict[str, Entry]:
+        return {entry.id: entry for entry in self.questions.get(question, [])}
 
-    def _show_state(self) -> None:
-        result = self._results[self.position]
-        ticks = self._mark(result).ticks
-        state = "not marked" if ticks is None else f"saved: {len(ticks)} of {len(self.ticks)}"
-        if ticks is not None and self._needs_marking(result):
-            state += ", but the answer has changed since"
-        left = sum(map(self._needs_marking, self._results))
-        self.state.value = (
-            f"<b>Answer {self.position + 1} of {len(self._results)}</b>, {escape(state)}. {left} left to mark."
+    def _hold(self, window: str, question: str, answer: str) -> None:
+        self.book.store.sql(
+            "REPLACE INTO places VALUES (?, ?, ?, ?)", window, question, answer, time.time() + HOLD_SECONDS
         )
 
-    def _save(self, mark: Mark) -> None:
-        student = self._results[self.position].student
-        self.store.save_mark(student, self.question.value, mark)
-        reports.write_feedback(self.store, student)
+    def _taken(self, window: str, question: str) -> set[str]:
+        query = "SELECT answer FROM places WHERE question = ? AND window != ? AND until > ?"
+        return {answer for (answer,) in self.book.store.sql(query, question, window, time.time())}
 
-    def _commented(self, _change: Any) -> None:
-        if not self.loading:
-            self._save(self._mark(self._results[self.position])._replace(comment=self.comment.value))
+    def _view(self, window: str, question: str, entry: Entry | None) -> dict[str, Any]:
+        questions = self.questions
+        progress = [
+            {"id": key, "title": exercises()[key].title, "marked": sum(e.done for e in some), "total": len(some)}
+            for key, some in questions.items()
+        ]
+        if not (entries := questions.get(question)):
+            return {"questions": progress, "question": None, "answer": None}
+        exercise = exercises()[question]
+        assert isinstance(exercise, WrittenExercise)
+        cells = template(entries[0].result.lab).cells
+        task = next(cell.source for cell in cells if cell.metadata.get("exercise") == question)
+        comments = Counter(mark.comment for e in entries if (mark := e.mark) and mark.comment.strip())
+        about = {
+            "id": question,
+            "task": prose.to_html(task.partition("\n")[2].rpartition("\n")[0] if WRITTEN_TASK_END in task else task),
+            "rubric": list(map(prose.line, exercise.rubric)),
+            "points": [shown(exercise.earned(lines)) for lines in range(len(exercise.rubric) + 1)],
+            "blanks": sum(e.blank_and_unmarked for e in entries),
+            "comments": [comment for comment, _ in comments.most_common(12)],
+        }
+        if entry is None:
+            return {"questions": progress, "question": about, "answer": None}
+        mark, source = entry.mark, self._text(entry, entry.result)
+        was = (
+            r for r in entry.student.history if mark and r.answer_digests.get(question) == mark.answer != entry.digest
+        )
+        answer = {
+            "id": entry.id,
+            "place": next(place for place, other in enumerate(entries, 1) if other.id == entry.id),
+            "shown": entry.digest,
+            "source": source,
+            "html": prose.to_html(source),
+            "earlier": next((prose.to_html(self._text(entry, result)) for result in was), ""),
+            "state": entry.state,
+            "who": mark.who if mark else "",
+            "shared": entry.id in self._taken(window, question),
+        }
+        return {"questions": progress, "question": about, "answer": answer}
 
-    def _ticked(self, _change: Any = None) -> None:
-        if not self.loading:
-            ticks = [number for number, tick in enumerate(self.ticks) if tick.value]
-            self._save(
-                Mark(ticks, self.comment.value, self._results[self.position].answer_digests[self.question.value])
-            )
-            self._show_state()
-            reports.write_class(self.store)
+    def _text(self, entry: Entry, result: Result) -> str:
+        return _without_names(self.book.detail(result)["answers"][entry.question], entry.student)
 
-    def _confirm(self, _button: Any) -> None:
-        """Also how an answer with no tick gets its 0."""
-        self._ticked()
-        self._show(self.position + 1)
 
-    def _back(self, _button: Any) -> None:
-        self._show(self.position - 1)
+def _checked(question: str, state: State) -> State:
+    lines = range(len(getattr(exercises().get(question), "rubric", ())))
+    match state:
+        case {"ticks": None | [*_] as ticks, "comment": str(comment), "answer": str(answer)}:
+            if len(comment) > MAX_COMMENT:
+                raise InputError(f"A comment may have {MAX_COMMENT:,} characters at most.")
+            if all(type(tick) is int and tick in lines for tick in ticks or ()):
+                return {"ticks": ticks and sorted(set(ticks)), "comment": comment, "answer": answer[:16]}
+    raise InputError("That is not a mark for this question. Reload the page.")
 
-    def _skip(self, _button: Any = None) -> None:
-        later = range(self.position + 1, self.position + 1 + len(self._results))
-        self._show(next((n for n in later if self._needs_marking(self._results[n % len(self._results)])), later[0]))
+
+def _without_names(text: str, student: Student) -> str:
+    """With the student's name and id blanked out, wherever they signed."""
+    handins = [result.handin for result in student.history]
+    labels = {"".join(words(handin.label)) for handin in handins if handin.platform != "anonymous"}
+    labels |= {handin.number for handin in handins if len(handin.number) >= 4}
+    pieces = re.split(r"(data:image/\S+)", text)  # pictures stay whole
+    for place in range(0, len(pieces), 2):
+        piece = re.sub(r"(?im)^(\W{0,4}(?:name|student(?: \w+)?|author|e-?mail)\W{0,3}:).*", r"\1 ▇▇▇", pieces[place])
+        for start, end in reversed(list(_signatures(piece, labels))):
+            piece = f"{piece[:start]}▇▇▇{piece[end:]}"
+        pieces[place] = piece
+    return "".join(pieces)
+
+
+def _signatures(text: str, labels: set[str]) -> Iterator[tuple[int, int]]:
+    """Runs of words that spell a label, which may begin with the family name."""
+    found, end = [(word.span(), "".join(words(word[0]))) for word in re.finditer(r"[^\W_]+", text[:200_000])], 0
+    for first, ((start, _), word) in enumerate(found):
+        if start < end or not any(word in label for label in labels):
+            continue
+        for last in range(min(first + 5, len(found)), first, -1):
+            parts = [word for _, word in found[first:last]]
+            if any(len(run := "".join(parts[k:] + parts[:k])) >= 3 and run in labels for k in range(len(parts))):
+                yield start, (end := found[last - 1][0][1])
+                break

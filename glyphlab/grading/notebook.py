@@ -1,4 +1,4 @@
-"""Reads a submitted notebook by its content alone: names, metadata, ids and outputs do not count."""
+"""Reads a submitted notebook by its content: names, ids and outputs do not count."""
 
 import re
 from functools import cache
@@ -13,14 +13,21 @@ from ..exercises.catalogue import labs
 from ..exercises.exercise import WrittenExercise
 from . import limits
 
+_HEADING = re.compile(r"^## (\d+\.\d+) (.*)", re.M)
+
 
 class Cell(NamedTuple):
     kind: str
     source: str
 
 
-def read_cells(name: str, data: bytes) -> list[Cell]:
-    """The cells of a notebook of any nbformat version."""
+class Notebook(NamedTuple):
+    cells: list[Cell]
+    python: tuple[int, ...] = ()  # the version that it was last run on, if it says
+
+
+def read_notebook(name: str, data: bytes) -> Notebook:
+    """A notebook of any nbformat version."""
     try:
         notebook = nbformat.convert(nbformat.reader.reads(data.decode("utf-8-sig", "replace")), 4)
         cells = [Cell(cell["cell_type"], _with_attachments(cell)) for cell in notebook.cells]
@@ -28,7 +35,8 @@ def read_cells(name: str, data: bytes) -> list[Cell]:
         raise InputError(f"{name} is damaged or cut short, or is not a notebook") from None
     if len(cells) > limits.CELLS:
         raise InputError(f"{name} has more than {limits.CELLS:,} cells, which is the limit")
-    return cells
+    version = re.search(r"'version': '(\d)\.(\d\d?)", str(notebook.get("metadata")))
+    return Notebook(cells, tuple(map(int, version.groups())) if version else ())
 
 
 def _with_attachments(cell: Any) -> str:
@@ -71,29 +79,71 @@ def identify(cells: list[Cell]) -> str | None:
 def written_answers(lab: str, cells: list[Cell]) -> dict[str, str]:
     """What the student wrote between each written task and the next cell of the lab's own."""
     tasks = [exercise for exercise in labs()[lab] if isinstance(exercise, WrittenExercise)]
-    # The lab's own cells go by their first line, since another release may word the rest differently.
-    own = {_first_line(cell.source): cell.metadata for cell in template(lab).cells}
+    originals = template(lab).cells
+    asked_at = {cell.metadata.get("exercise"): place for place, cell in enumerate(originals)}
     found: dict[str | None, list[str]] = {task.id: [] for task in tasks}
     strays: list[str] = []
-    current = None
+    current, begun = None, False
     for cell in cells:
         text = cell.source.strip()
         labelled = next((task for task in tasks if answer_label(task) in text), None)
+        place = _places(lab).get(_first_line(text))
         if labelled:
             current, text = labelled.id, text.replace(answer_label(labelled), "")
-        elif (known := own.get(_first_line(text))) is not None:
-            current = known.get("exercise")
+        # Scratch code often begins as an earlier cell of the lab does, with an import.
+        elif place is not None and not (cell.kind == "code" and current in found and place < asked_at[current]):
+            current = originals[place].metadata.get("exercise")
             text = text.partition(WRITTEN_TASK_END)[2]  # what was typed into the task's own cell
+        begun |= current is not None
         if text := text.replace(PLACEHOLDER, "").strip():
             if current in found and not re.fullmatch(r"hint\(.*\)", text):
                 found[current].append(
                     "\n".join(f"    {line}" for line in text.splitlines()) if cell.kind == "code" else text
                 )
-            elif cell.kind != "code":
+            # What stands above the first exercise, or is only a few words, is a name or a heading.
+            elif cell.kind != "code" and begun and (len(text.split()) > 7 or re.search(r"[=$]|!\[", text)):
                 strays.append(text)
     # A marker should see text that was put in the wrong place.
     elsewhere = ["*Nothing under this task. Elsewhere in the notebook:*", *strays] if strays else []
     return {task.id: "\n\n".join(found[task.id] or elsewhere) for task in tasks}
+
+
+def own_text(lab: str, cells: list[Cell]) -> list[tuple[int, str]]:
+    """The student's cells that are not code, with their numbers."""
+    numbered = enumerate(cells, 1)
+    prose = {line for line, place in _places(lab).items() if template(lab).cells[place].cell_type != "code"}
+    return [(n, cell.source) for n, cell in numbered if cell.kind != "code" and _first_line(cell.source) not in prose]
+
+
+def defined_in(text: str) -> set[str]:
+    """The names that a text seems to define, going by its lines alone. A gap defines nothing."""
+    found = re.findall(r"^[ \t]*(?:def +(\w+) *\(|(\w[\w, ]*)=(?!=| *\.\.\.))", text, re.M)
+    return {name for pair in found for name in re.findall(r"\w+", " ".join(pair))}
+
+
+def lab_title(lab: str) -> str:
+    """Such as "2 · Dice and IoU"."""
+    return _first_line(template(lab).cells[0].source).lstrip("# ")
+
+
+def section_of(lab: str, exercise: str) -> str:
+    """The number of the section in which an exercise stands, such as "2.4"."""
+    cells = template(lab).cells
+    place = next(place for place, cell in enumerate(cells) if cell.metadata.get("exercise") == exercise)
+    headings = _HEADING.findall("\n".join(cell.source for cell in cells[:place] if cell.cell_type != "code"))
+    return headings[-1][0] if headings else ""
+
+
+@cache
+def section_titles() -> dict[str, str]:
+    cells = (cell for lab in labs() for cell in template(lab).cells if cell.cell_type != "code")
+    return dict(_HEADING.findall("\n".join(cell.source for cell in cells)))
+
+
+@cache
+def _places(lab: str) -> dict[str, int]:
+    """The lab's own cells go by their first line, since another release may word the rest differently."""
+    return {_first_line(cell.source): place for place, cell in enumerate(template(lab).cells)}
 
 
 def _first_line(source: str) -> str:

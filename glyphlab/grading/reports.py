@@ -1,33 +1,53 @@
-"""Writes grades.csv, the class page and the feedback pages from the store."""
+"""Writes grades.csv, the class page and the feedback pages from the gradebook."""
 
 import csv
 import hashlib
 import io
 import re
+import sqlite3
 import time
-from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
-from .. import viz
 from ..display import page, spreadsheet_text
 from ..exercises.catalogue import labs
-from .grades import Grade, grades
-from .store import Store, digest
+from . import prose
+from .gradebook import Grade, Gradebook, Result, Student, shown
+from .notebook import lab_title
+from .reteach import lab_report
+from .store import digest
 
 COLUMNS = ["student", "notebook", "status", "auto_points", "auto_max", "manual_points", "manual_max", "note"]
+_HELPERS = {"prose": prose, "shown": shown, "lab_title": lab_title}
 
 
-def write_all(store: Store) -> str:
-    """Write every report, and return a summary."""
-    for student in store.students():
-        write_feedback(store, student)
-    return write_class(store)
+def write(book: Gradebook) -> list[str]:
+    """Bring every report up to date, and return anything that the instructor should be told."""
+    with _one_at_a_time(book.folder):
+        book.refresh()
+        written, folder = int(book.store.setting("pages") or 0), book.folder / "feedback"
+        folder.mkdir(exist_ok=True)
+        pages = {page_name(student.name): student for student in book.students.values() if student.results}
+        present = {path.name for path in folder.iterdir()}
+        for name, student in pages.items():
+            if student.changed_at > written or name not in present:
+                _write(folder / name, feedback_page(book, student))
+        for name in present.intersection(map(page_name, book.names)) - pages.keys():  # a former name's
+            (folder / name).unlink()
+
+        grades = list(book.grades())
+        notices = _write_table(book, grades)
+        sections = [lab_report(lab, some) for lab in labs() if (some := [g for g in grades if g.result.lab == lab])]
+        review = [grade for grade in grades if grade.status != "graded" or grade.set_aside]
+        _write(book.folder / "class.html", page("class.html", labs=sections, review=review, **_HELPERS))
+        book.store.set("pages", book.latest)
+    return notices
 
 
-def write_feedback(store: Store, student: str) -> None:
-    notebooks = [(grade, store.detail(grade.result)) for grade in grades(store, student)]
-    _write(store.folder / "feedback" / page_name(student), page("feedback.html", student=student, notebooks=notebooks))
+def feedback_page(book: Gradebook, student: Student) -> str:
+    notebooks = [(grade, book.detail(grade.result)) for grade in book.grades(student)]
+    return page("feedback.html", student=student, notebooks=notebooks, **_HELPERS)
 
 
 def page_name(student: str) -> str:
@@ -38,84 +58,72 @@ def page_name(student: str) -> str:
     )
 
 
-def write_class(store: Store) -> str:
-    """Write grades.csv and class.html, and return a summary."""
-    used = {result.notebook for result in store.results()}
-    keys = [exercise.id for lab in labs() if lab in used for exercise in labs()[lab]]
+def write_history(book: Gradebook, out: Path) -> None:
+    """Every hand-in and every mark, in the order in which they were recorded."""
+    with out.open("x", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["at", "who", "student", "what", "of", "score", "file", "attachment", "late", "note"])
+        for kind, data in book.store.events():
+            if kind == "result":
+                result = Result.from_event(data)
+                handin, what = result.handin, "hand-in" if result.counts else "hand-in, not counted"
+                row = [
+                    what,
+                    result.lab,
+                    shown(result.total),
+                    handin.file,
+                    handin.attachment,
+                    "late" if handin.late else "",
+                    result.note,
+                ]
+            elif kind == "mark":
+                ticks = "not marked" if data["ticks"] is None else f"lines met: {[line + 1 for line in data['ticks']]}"
+                row = ["mark", data["exercise"], ticks, "", "", "", data["comment"]]
+            else:
+                continue
+            writer.writerow(map(spreadsheet_text, [data["at"], data["who"], book.student(data["student"]).name, *row]))
+
+
+def _write_table(book: Gradebook, grades: list[Grade]) -> list[str]:
+    used = {grade.result.lab for grade in grades}
     table = io.StringIO()
-    writer = csv.DictWriter(table, COLUMNS + keys)
+    writer = csv.DictWriter(table, COLUMNS + [exercise.id for lab in labs() if lab in used for exercise in labs()[lab]])
     writer.writeheader()
-    statistics: dict[str, _Lab] = defaultdict(_Lab)
-    review, rows, unmarked = [], 0, 0
-    for grade in grades(store):
-        result = grade.result
-        texts = [spreadsheet_text(text) for text in (result.student, result.notebook, grade.status, grade.note)]
-        row = [*texts[:3], *grade.total(written=False), *grade.total(written=True), texts[3]]
-        writer.writerow(dict(zip(COLUMNS, row, strict=True)) | {e.id: grade.points(e) for e in grade.exercises})
-        rows += 1
-        if grade.status != "graded":
-            review.append((result.student, grade.note))
-        if result.points is not None:
-            statistics[result.notebook].add(grade)
-            unmarked += sum(grade.points(exercise) is None for exercise in grade.exercises)
+    for grade in grades:
+        texts = grade.student.name, grade.result.lab or grade.result.handin.file, grade.status
+        totals = map(shown, (*grade.total(written=False), *grade.total(written=True)))
+        row = [*map(spreadsheet_text, texts), *totals, spreadsheet_text(grade.note)]
+        writer.writerow(dict(zip(COLUMNS, row, strict=True)) | {e.id: shown(grade.points(e)) for e in grade.exercises})
 
-    kept = _keep_edited_copy(store)
-    _write(store.folder / "grades.csv", table.getvalue())
-    store.set("grades.csv", _file_digest(store.folder / "grades.csv"))
-    summaries = [statistics[lab].summary(lab) for lab in labs() if lab in statistics]
-    _write(store.folder / "class.html", page("class.html", labs=summaries, review=review))
-    lines = [
-        f"{rows - len(review)} graded, {len(review)} need review: see {store.folder / 'grades.csv'} and class.html."
-    ]
-    lines += [f"{unmarked} written answer(s) are not marked yet. Run: glyphlab mark {store.folder}"] * bool(unmarked)
-    return "\n".join(lines + kept)
+    path, notices = book.folder / "grades.csv", []
+    old = hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""
+    if old and old not in book.store.setting("grades.csv").split():
+        copy = path.with_name(f"grades-edited-{time.strftime('%Y%m%d-%H%M%S')}-{old[:4]}.csv")
+        path.rename(copy)
+        notices.append(f"grades.csv had been edited by hand. That version is kept as {copy.name}.")
+        old = ""
+    # Both versions are ours, whichever an interruption leaves in place.
+    book.store.set("grades.csv", f"{old} {hashlib.sha256(table.getvalue().encode(errors='replace')).hexdigest()}")
+    _write(path, table.getvalue())
+    return notices
 
 
-class _Lab:
-    """The class's figures for one lab."""
-
-    def __init__(self) -> None:
-        self.scores: list[int] = []
-        self.earned: Counter[str] = Counter()
-        self.known: Counter[str] = Counter()
-        self.mistakes: Counter[tuple[str, str]] = Counter()
-
-    def add(self, grade: Grade) -> None:
-        score, self.possible = grade.total(written=False)
-        self.scores.append(score or 0)
-        self.mistakes.update(grade.result.mistakes.items())
-        for exercise in grade.exercises:
-            if (points := grade.points(exercise)) is not None:
-                self.earned[exercise.id] += points
-                self.known[exercise.id] += exercise.points
-
-    def summary(self, lab: str) -> dict[str, Any]:
-        shares = [(self.earned[e.id] / self.known[e.id], e) for e in labs()[lab] if self.known[e.id]]
-        return {
-            "name": lab,
-            "students": len(self.scores),
-            "distribution": viz.distribution(self.scores, self.possible or 1, "automatic points", "students"),
-            "hardest": sorted(shares, key=lambda pair: pair[0]),
-            "mistakes": self.mistakes.most_common(),
-        }
-
-
-def _keep_edited_copy(store: Store) -> list[str]:
-    path = store.folder / "grades.csv"
-    if not path.exists() or _file_digest(path) == store.setting("grades.csv"):
-        return []
-    copy = path.with_name(f"grades-edited-{time.strftime('%Y%m%d-%H%M%S')}-{_file_digest(path)[:4]}.csv")
-    path.rename(copy)
-    return [f"grades.csv had been edited by hand. That version is kept as {copy.name}."]
-
-
-def _file_digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+@contextmanager
+def _one_at_a_time(folder: Path) -> Iterator[None]:
+    """SQLite's lock works on every system and ends with its process. The gradebook's own would hold up markers."""
+    try:
+        with closing(sqlite3.connect(folder / ".reports.lock", timeout=600, isolation_level=None)) as lock:
+            lock.execute("BEGIN EXCLUSIVE")
+            yield
+    except sqlite3.Error as error:
+        raise OSError(f"The reports in {folder} cannot be written: {error}") from None
 
 
 def _write(path: Path, text: str) -> None:
     """Replace a file in one step, so that nobody sees half of it."""
-    path.parent.mkdir(exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
-    draft.write_text(text, encoding="utf-8", errors="replace", newline="")
-    draft.replace(path)
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace", newline="")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -4,119 +4,167 @@ An exercise earns its points if any version of its answer in the notebook is rig
 """
 
 import json
-import re
+import sys
 import threading
-import time
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import InputError
 from ..exercises.catalogue import exercises, labs
+from ..exercises.exercise import Exercise
 from ..exercises.feedback import Feedback, wrong
 from . import limits
-from .notebook import Cell
-from .process import Died, Worker, Workers
+from .notebook import Notebook, defined_in, own_text
+from .process import Workers
+from .watch import Died, Worker
 
 _JUDGING = threading.Lock()  # judging silences output and warnings, which all threads share
-
-Step = tuple[int, str]  # a cell's number, and the exercise tried after it or ""
 
 
 @dataclass
 class Run:
-    """The best verdict on each exercise, and what went wrong in which cell."""
+    """What running a notebook showed."""
 
-    verdicts: dict[str, Feedback] = field(default_factory=dict)
-    problems: dict[int, str] = field(default_factory=dict)
-    fatal: set[Step] = field(default_factory=set)
-    judged: set[int] = field(default_factory=set)
-    step: Step = (0, "")
+    verdicts: dict[str, Feedback] = field(default_factory=dict)  # the best on each exercise
+    code: dict[str, str] = field(default_factory=dict)  # the cells that earned it
+    doubts: dict[str, str] = field(default_factory=dict)  # why the grader may have cost an exercise its points
+    problems: list[str] = field(default_factory=list)  # a line on each cell that failed
 
-    def offer(self, feedback: Feedback) -> None:
+
+def run_notebook(lab: str, notebook: Notebook, beside: dict[str, bytes], workers: Workers) -> Run:
+    """`beside` holds the files that were handed in with it."""
+    return _Runner(lab, notebook, beside, workers).run()
+
+
+class _Runner:
+    def __init__(self, lab: str, notebook: Notebook, beside: dict[str, bytes], workers: Workers) -> None:
+        self.lab, self.notebook, self.beside, self.workers = lab, notebook, beside, workers
+        self.exercises = {exercise.id: exercise for exercise in labs()[lab] if exercise.names}
+        cells = enumerate(notebook.cells, 1)
+        self.code = {number: cell.source for number, cell in cells if cell.kind == "code" and cell.source.strip()}
+        self.found = Run()
+        self.problems: dict[int, str] = {}
+        self.unknown_names = ""  # why names that the notebook may have imported are missing
+        self.judged: set[int] = set()
+        # What killed a worker is left out when the next starts: a cell's statement, or a version of an answer.
+        self.fatal: dict[int | str, dict[str, str]] = {}
+        self.doing: tuple[int | str, str] = (0, "")
+
+    def run(self) -> Run:
+        allowance = max(60, self.workers.rules.seconds * limits.WHOLE_NOTEBOOK)
+        deaths: Counter[object] = Counter()
+        while allowance > 0 and deaths.total() < limits.RESTARTS:
+            with self.workers.fresh(self.lab, self.beside, self.notebook.python > sys.version_info[:2]) as worker:
+                worker.spent, worker.allowance = 0, allowance
+                try:
+                    self._run_cells(worker)
+                    break
+                except Died as death:
+                    allowance -= worker.spent
+                    deaths[self.doing, worker.step] += 1
+                    # Once may be the machine's doing, as when it runs short of memory.
+                    if allowance > 0 and (death.blame != "unknown" or deaths[self.doing, worker.step] > 1):
+                        self._blame(death, worker.step)
+        else:
+            self.found.doubts |= dict.fromkeys(self.exercises, "the notebook as a whole ran out of time (--timeout)")
+        for exercise in self.exercises.values():
+            self._conclude(exercise)
+        starts = {number: self.code[number].strip().partition("\n")[0][:60] for number in sorted(self.problems)}
+        self.found.problems = [f"Cell {n} ({start}) {self.problems[n]}" for n, start in starts.items()]
+        return self.found
+
+    def _run_cells(self, worker: Worker) -> None:
+        lacked_a_name = [number for number in self.code if self._run_cell(worker, number)]
+        # A student may have run the cells in another order, so those get another turn.
+        for number in lacked_a_name:
+            self.problems.pop(number, None)
+            self._run_cell(worker, number)
+        self._run_cell(worker, 0)
+
+    def _run_cell(self, worker: Worker, number: int) -> bool:
+        seconds, skip = worker.rules.seconds, self.fatal.get(number, {})
+        if "0" in skip:  # it was fatal before its first statement
+            return False
+        self.doing = number, ""
+        reply = worker.ask("run", seconds, number=number, source=self.code.get(number, ""), skip=skip)
+        if number and (
+            problem := next(iter(skip.values()), "").removeprefix("a statement ") or _text(reply, "problem")
+        ):
+            self.problems[number] = problem
+        for key, cause in self._table(reply, "doubts").items():
+            self.found.doubts.setdefault(key, str(cause)[:300])
+        self.unknown_names = _text(reply, "unknown_names")
+        for tag, key in self._table(reply, "due").items():
+            if isinstance(key, str) and key in self.exercises:
+                self.doing = tag, key
+                wanted = not self.found.verdicts.get(key) and tag not in self.fatal
+                observed = worker.ask("observe", seconds, tag=tag, wanted=wanted)
+                if wanted:
+                    self._judge(key, observed)
+        return bool(reply.get("lacked_a_name"))
+
+    @staticmethod
+    def _table(reply: dict[str, Any], name: str) -> dict[str, Any]:
+        return reply[name] if isinstance(reply.get(name), dict) else {}
+
+    def _blame(self, death: Died, step: int) -> None:
+        place, key = self.doing
+        earlier = self.fatal.setdefault(place, {})
+        earlier["0" if str(step) in earlier else str(step)] = f"a statement {death}"
+        if isinstance(place, int):
+            if place:
+                self.problems[place] = str(death)
+            if "0" in earlier:
+                lost = defined_in(self.code.get(place, ""))
+                keys = [key for key, exercise in self.exercises.items() if lost & set(exercise.names)]
+                self.found.doubts |= dict.fromkeys(keys, f"its cell {death}")
+            return
+        self._offer(wrong(key, f"When it was tried, your answer {death}."), [int(place.split()[1])])
+        if death.blame == "limit":
+            self.found.doubts[key] = f"it {death}, and may only be slow or large"
+
+    def _judge(self, key: str, observed: dict[str, Any]) -> None:
+        if doubt := _text(observed, "doubt"):
+            self.found.doubts.setdefault(key, doubt)
+        if (digest := hash((key, json.dumps(observed.get("seen"))))) in self.judged:
+            return
+        self.judged.add(digest)
+        with _JUDGING:
+            try:
+                verdict = exercises()[key].judge(observed["seen"], self.workers.seed)
+            except Exception:  # the values come from the submission, and may have any form
+                verdict = wrong(key, "The grader could not make sense of what this answer returned.")
+        self._offer(verdict, observed.get("cells"))
+
+    def _offer(self, feedback: Feedback, cells: Any) -> None:
         def rank(verdict: Feedback) -> tuple[bool, ...]:
             return verdict.passed, verdict.mistake is not None, verdict.status == "wrong"
 
-        if rank(feedback) >= rank(self.verdicts.get(feedback.exercise, feedback)):
-            self.verdicts[feedback.exercise] = feedback
+        key = feedback.exercise
+        if rank(feedback) >= rank(self.found.verdicts.get(key, feedback)):
+            self.found.verdicts[key] = feedback
+            numbers = cells if isinstance(cells, list) else []
+            self.found.code[key] = "\n\n".join(source for number, source in self.code.items() if number in numbers)
+
+    def _conclude(self, exercise: Exercise) -> None:
+        """Keep a doubt only where points were lost, and look for an answer that never ran."""
+        key, names, found = exercise.id, set(exercise.names), self.found
+        verdict = found.verdicts.setdefault(key, exercise.blank())
+        if verdict.passed:
+            found.doubts.pop(key, None)
+        if verdict.status != "blank":
+            return
+        for number, problem in self.problems.items():
+            if names & defined_in(self.code[number]):
+                self._offer(wrong(key, f"Cell {number}, with your answer, {problem}"), [number])
+                return
+        texts = {f"text cell {number}": text for number, text in own_text(self.lab, self.notebook.cells)}
+        texts |= {name: data.decode(errors="replace") for name, data in self.beside.items() if name.endswith(".py")}
+        if place := next((place for place, text in texts.items() if names <= defined_in(text)), None):
+            found.doubts.setdefault(key, f"an answer stands in {place}, but never ran")
+        elif self.unknown_names:
+            found.doubts.setdefault(key, self.unknown_names)
 
 
-def run_notebook(lab: str, cells: list[Cell], workers: Workers) -> tuple[dict[str, Feedback], list[str]]:
-    """Each automatic exercise's verdict, and a line on each cell that failed."""
-    code = {number: cell.source for number, cell in enumerate(cells, 1) if cell.kind == "code" and cell.source.strip()}
-    run = Run()
-    deadline = time.monotonic() + max(60, workers.rules.seconds * limits.STEPS_OF_TIME)
-    while True:
-        try:
-            with workers.fresh(lab) as worker:
-                _run_cells(code, worker, run, workers.seed, deadline)
-            break
-        except Died as death:  # start again, without the step that killed the process
-            run.fatal.add(run.step)
-            _blame(run, str(death))
-
-    verdicts = {}
-    for exercise in labs()[lab]:
-        if exercise.names:
-            verdict = run.verdicts.get(exercise.id, exercise.blank())
-            defines = re.compile(rf"^(def +)?({'|'.join(exercise.names)})\b", re.M)
-            failed = [number for number in run.problems if defines.search(code[number])]
-            if verdict.status == "blank" and failed:
-                verdict = wrong(exercise.id, f"Cell {failed[0]}, with your answer, {run.problems[failed[0]]}")
-            verdicts[exercise.id] = verdict
-    first_lines = {number: code[number].strip().partition("\n")[0][:60] for number in run.problems}
-    return verdicts, [f"Cell {n} ({first_lines[n]}) {run.problems[n]}" for n in sorted(run.problems)]
-
-
-def _run_cells(code: dict[int, str], worker: Worker, run: Run, seed: int, deadline: float) -> None:
-    def ask(step: Step, action: str, **arguments: Any) -> dict[str, Any]:
-        if time.monotonic() > deadline:
-            raise InputError("the notebook as a whole ran out of time; raise --timeout, or look at it by hand")
-        if step in run.fatal:
-            return {}
-        run.step = step
-        # Beyond the worker's own interrupt, which keeps what the cell has defined so far.
-        reply = worker.ask(action, 2 * worker.rules.seconds + 1, **arguments)
-        if problem := str(reply.get("problem", ""))[:300]:
-            _blame(run, problem)
-            if problem.startswith("ran for"):
-                slow.add(step)
-        return reply
-
-    def run_cell(number: int, source: str) -> None:
-        due = ask((number, ""), "run", source=source, last=number == 0).get("due")
-        for key in due if isinstance(due, list) else []:
-            if isinstance(key, str) and key in exercises() and not run.verdicts.get(key) and hangs(key) < 2:
-                seen = ask((number, key), "observe", key=key).get("seen")
-                for observation in seen if isinstance(seen, list) else []:
-                    _judge(run, key, observation, seed)
-
-    def hangs(key: str) -> int:
-        return sum(tried == key for _, tried in slow | run.fatal)
-
-    slow: set[Step] = set()
-    for number, source in code.items():
-        run_cell(number, source)
-    # A student may have run the cells in another order, so give those that lacked a name another turn.
-    for number in [number for number, problem in run.problems.items() if problem.startswith("raised NameError")]:
-        del run.problems[number]
-        run_cell(number, code[number])
-    run_cell(0, "")
-
-
-def _blame(run: Run, problem: str) -> None:
-    number, key = run.step
-    if key:
-        run.offer(wrong(key, f"When it was tried, your answer {problem}."))
-    elif number:
-        run.problems[number] = problem
-
-
-def _judge(run: Run, key: str, seen: Any, seed: int) -> None:
-    if (digest := hash((key, json.dumps(seen)))) in run.judged:
-        return
-    run.judged.add(digest)
-    with _JUDGING:
-        try:
-            run.offer(exercises()[key].judge(seen, seed))
-        except Exception:  # the values come from the submission, and may have any form
-            run.offer(wrong(key, "The grader could not make sense of what this answer returned."))
+def _text(reply: dict[str, Any], name: str) -> str:
+    return str(reply.get(name, ""))[:300]

@@ -3,39 +3,41 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError, listed
-from .grades import Grade, grades
-from .store import Store
+from .gradebook import Grade, Gradebook, shown
+from .platforms import likeness
+from .roster import AMBIGUOUS, ANONYMOUS, Roster, Row, plain, squeezed
 
 MAX_BYTES = 20 << 20
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
+_KEPT = "Left as they were, since the sheet holds another value (see --overwrite)"
+_NO_WORK = "In the sheet, with no graded submission"
 
 
 class Layout(NamedTuple):
-    """Where things are in a sheet. `students` maps a platform id to its rows."""
+    """Where things are in a sheet."""
 
-    students: dict[str, list[list[str]]]
+    rows: list[Row]
     column: int
     maximum: str
-    name: int  # the column that tells a reader who is meant
+    teams: bool = False
 
 
-def fill(
-    platform: str,
-    store: Store,
-    sheet: Path,
-    out: Path,
-    *,
-    lab: str | None,
-    column: str | None,
-    scale: bool,
-    auto_only: bool,
-) -> str:
+class Choices(NamedTuple):
+    """The options of the export."""
+
+    lab: str | None = None
+    column: str | None = None
+    scale: bool = False
+    auto_only: bool = False
+    overwrite: bool = False
+
+
+def fill(platform: str, book: Gradebook, sheet: Path, out: Path, choices: Choices) -> str:
     """Write a copy of `sheet` in which only the marks differ, and return a summary."""
     if out.exists():
         raise InputError(f"{out} exists. Choose another --out, so that nothing is overwritten.")
@@ -43,41 +45,67 @@ def fill(
         raise InputError(f"{sheet} is over the limit of {MAX_BYTES >> 20} MB.")
     # Bytes that are not UTF-8 pass through unchanged, so names survive in whatever encoding they have.
     text = sheet.read_bytes().decode("utf-8", "surrogateescape")
-    bom = "\ufeff" * text.startswith("\ufeff")
-    rows, separator, layout = _parse(platform, sheet, text.removeprefix(bom), column)
-    decimals = [cell for row in rows for cell in row if re.fullmatch(r"\d+[.,]\d+", cell.strip())]
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    lines, separator, layout = _parse(platform, sheet, text.removeprefix(bom), choices.column)
+    decimals = [cell for line in lines for cell in line if re.fullmatch(r"\d+[.,]\d+", cell.strip())]
     comma = "," in decimals[0] if decimals else separator == ";"
 
-    filled, left = [], defaultdict(list)
-    for grade in _of_one_lab(store, lab):
-        matches = _rows_of(grade, layout)
-        parts = [grade.total(written=False), *([] if auto_only else [grade.total(written=True)])]
-        if len(matches) != 1:
-            left["In the sheet twice" if matches else "Not in the sheet"].append(grade.result.student)
-        elif grade.status != "graded" or any(earned is None for earned, _ in parts):
-            why = "Need review" if grade.status != "graded" else "Written answers not marked (see --auto-only)"
-            left[why].append(grade.result.student)
-            filled.append(matches[0])
+    grades = _of_one_lab(book, choices.lab)
+    matches = Roster(platform, layout.rows, layout.teams).match_all(grades)
+    done, told = 0, defaultdict(list)
+    for grade, (rows, problem) in zip(grades, matches, strict=True):
+        name, (earned, possible) = grade.student.name, grade.total(written=False if choices.auto_only else None)
+        if problem:
+            told[problem].append(f"{name} (could be {' or '.join(map(str, rows))})" if problem == AMBIGUOUS else name)
+        elif grade.status != "graded" or earned is None:
+            told["Need review" if grade.status != "graded" else "Written answers not marked (see --auto-only)"].append(
+                name
+            )
         else:
-            earned, possible = (sum(part[k] or 0 for part in parts) for k in (0, 1))
-            mark = f"{round(earned * _factor(layout.maximum, possible, scale), 2):g}"
-            matches[0] += [""] * (layout.column + 1 - len(matches[0]))
-            matches[0][layout.column] = mark.replace(".", ",") if comma else mark
-            filled.append(matches[0])
-            left[""].append(grade.result.student)
-    done, seen = len(left.pop("", [])), set(map(id, filled))
-    left["In the sheet, with no graded submission"] = [
-        f"{_cell(row, layout.name)} ({key})"
-        for key, same in layout.students.items()
-        for row in same
-        if id(row) not in seen
-    ]
+            mark = shown(earned * _factor(layout.maximum, possible or 1, choices.scale))
+            for row in rows:
+                held = _cell(row.cells, layout.column)
+                same = _NUMBER.fullmatch(held) and float(held.replace(",", ".")) == float(mark)
+                if not same and held not in ("", "-"):
+                    told["Replaced" if choices.overwrite else _KEPT].append(f"{row} has {held}, ours is {mark}")
+                    if not choices.overwrite:
+                        continue
+                if not same:
+                    row.cells += [""] * (layout.column + 1 - len(row.cells))
+                    row.cells[layout.column] = mark.replace(".", ",") if comma else mark
+                done += 1
+        if grade.set_aside:
+            told["Also handed in a copy that is not counted (see grades.csv)"].append(name)
+    matched = {row for match in matches for row in match.rows}
+    told[_NO_WORK] = [str(row) for row in layout.rows if row not in matched]
+    told["Have a file whose lab is not known"] = [s.name for s in book.students.values() if "" in s.results]
 
-    with out.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-        file.write(bom)
-        csv.writer(file, delimiter=separator, lineterminator="\r\n" if "\r\n" in text else "\n").writerows(rows)
-    lines = [f"{why}: {listed(names, len(names))}" for why, names in left.items() if names]
-    return "\n".join([f"Filled in {done} mark(s) in {out}. Other cells are as they were.", *lines])
+    filled = io.StringIO(newline="")
+    csv.writer(filled, delimiter=separator, lineterminator="\r\n" if "\r\n" in text else "\n").writerows(lines)
+    try:
+        out.write_bytes((bom + filled.getvalue()).encode("utf-8", "surrogateescape"))
+    except OSError:
+        out.unlink(missing_ok=True)  # half a sheet would look like a whole one
+        raise
+    summary = [f"Filled in {done} mark(s) in {out}. Other cells are as they were."]
+    summary += [f"{why}: {'; '.join(names)}" for why, names in told.items() if names]
+    if told[ANONYMOUS]:
+        summary.append(
+            "Canvas hides who these are, and takes no import, until the assignment's grades are posted. Post them, "
+            "download the submissions again and grade them into this folder: the written marks carry over."
+        )
+    nameless = [
+        g.student.name
+        for g, m in zip(grades, matches, strict=True)
+        if m.rows and not m.problem and not likeness(g.student.label, m.rows[0].name)
+    ]
+    if platform == "canvas" and nameless and told[_NO_WORK]:
+        summary.append(
+            f"If these are groups: {listed(nameless, 5)}. Canvas puts one member's id on a group's file, so only that "
+            "row is filled. For the others to get the mark, Canvas needs the assignment's option to grade each "
+            "student individually to be off. Check them after the import."
+        )
+    return "\n".join(summary)
 
 
 def _parse(platform: str, sheet: Path, text: str, column: str | None) -> tuple[list[list[str]], str, Layout]:
@@ -96,19 +124,20 @@ def _parse(platform: str, sheet: Path, text: str, column: str | None) -> tuple[l
 
 
 def _canvas(rows: list[list[str]], wanted: str | None) -> Layout | None:
-    top = next((n for n, row in enumerate(rows) if len(row) > 2 and "id" in map(_word, row)), None)
+    top = next((n for n, row in enumerate(rows) if len(row) > 2 and "id" in map(plain, row)), None)
     if top is None:
         return None
-    header = list(map(_word, rows[top]))
+    header = list(map(plain, rows[top]))
     assignments = [n for n, name in enumerate(header) if re.search(r"\(\d+\)$", name)]
     column, key = _column(rows[top], wanted, assignments), header.index("id")
-    students, maximum = defaultdict(list), ""
+    people, maximum, name = [], "", _position(rows[top], "student", 0)
+    naming = [n for n, title in enumerate(header) if n < min(4, column) or title.endswith(" id")]
     for row in rows[top + 1 :]:
-        if "points possible" in map(_word, row):
+        if "points possible" in map(plain, row):
             maximum = _cell(row, column)
         elif number := _whole(_cell(row, key)):
-            students[number].append(row)
-    return Layout(students, column, maximum, _position(rows[top], "student", 0))
+            people.append(Row(number, _cell(row, name), {number, *(plain(_cell(row, n)) for n in naming)}, set(), row))
+    return Layout(people, column, maximum)
 
 
 def _moodle(rows: list[list[str]], wanted: str | None) -> Layout | None:
@@ -130,20 +159,42 @@ def _moodle(rows: list[list[str]], wanted: str | None) -> Layout | None:
         for n in range(len(header))
         if len({_cell(row, n) for row in body}) == 1 and _NUMBER.fullmatch(_cell(body[0], n))
     ]
-    named = [n for n, name in enumerate(header) if _word(name) == "grade"]
+    named = [n for n, name in enumerate(header) if plain(name) == "grade"]
+    # A scale stands where the maximum would, with a label on each line.
+    if "scale" in map(plain, header) or (
+        not maxima and any("\n" in cell and all(cell in row for row in body) for cell in body[0])
+    ):
+        raise InputError(
+            "This assignment is graded on a scale, so Moodle expects its labels and not points. "
+            "Set the assignment's grade type to Point, and download the worksheet again."
+        )
     column = _column(header, wanted, named or [n - 1 for n in maxima if n + 1 not in maxima])
-    top = _position(header, "maximum grade", column + 1)
-    return Layout(students, column, _cell(body[0], top) if top in maxima else "", _position(header, "full name", 1))
+    top, group = _position(header, "maximum grade", column + 1), _position(header, "group", -1)
+    # With hidden identities, there is no name.
+    name = _position(header, "full name", -1 if "identifier" in map(plain, header) or column < 3 else 1)
+    may_be_group = [group] if group >= 0 else [n for n in range(column) if n != name]
+    people = [
+        Row(
+            number,
+            _cell(row, name) if name >= 0 else "",
+            {number, *map(plain, row[: min(4, column)])},
+            {squeezed(_cell(row, n)) for n in may_be_group},
+            row,
+        )
+        for number, same in students.items()
+        for row in same
+    ]
+    return Layout(people, column, _cell(body[0], top) if top in maxima else "", teams=group >= 0)
 
 
 def _position(header: list[str], name: str, otherwise: int) -> int:
-    return next((n for n, cell in enumerate(header) if _word(cell) == name), otherwise)
+    return next((n for n, cell in enumerate(header) if plain(cell) == name), otherwise)
 
 
 def _column(header: list[str], wanted: str | None, likely: list[int]) -> int:
     if wanted:
-        names = [(_word(name), re.sub(r" *\(\d+\)$", "", _word(name))) for name in header]
-        likely = [n for n, forms in enumerate(names) if _word(wanted) in forms]
+        names = [(plain(name), re.sub(r" *\(\d+\)$", "", plain(name))) for name in header]
+        likely = [n for n, forms in enumerate(names) if plain(wanted) in forms]
     if len(likely) != 1:
         raise InputError(
             f"Name the one column to fill with --column. The sheet has: {listed(list(filter(None, header)), 60)}"
@@ -151,24 +202,13 @@ def _column(header: list[str], wanted: str | None, likely: list[int]) -> int:
     return likely[0]
 
 
-def _of_one_lab(store: Store, lab: str | None) -> list[Grade]:
-    """One grade a student. An unreadable file stands in if it may be a newer try at the lab."""
-    everything = list(grades(store))
-    found = sorted({grade.result.notebook for grade in everything if grade.exercises})
-    chosen = [name for name in found if name.startswith(lab or "")]
+def _of_one_lab(book: Gradebook, lab: str | None) -> list[Grade]:
+    everything = list(book.grades())
+    found = sorted({grade.result.lab for grade in everything} - {""})
+    chosen = [name for name in found if name.startswith(lab.zfill(2) if lab else "")]
     if len(chosen) != 1:
         raise InputError(f"Choose one lab with --lab. This folder has: {listed(found) or 'none'}")
-    ours = [grade for grade in everything if grade.result.notebook == chosen[0]]
-    return list({grade.result.student: grade for grade in ours + [g for g in everything if not g.exercises]}.values())
-
-
-def _rows_of(grade: Grade, layout: Layout) -> list[list[str]]:
-    """By the platform's id or, for a folder of your own, by a cell that equals the student's name."""
-    if grade.result.platform_id:
-        return layout.students.get(grade.result.platform_id, [])
-    name = _word(grade.result.student)
-    rows = (row for same in layout.students.values() for row in same)
-    return layout.students.get(name) or [row for row in rows if name in map(_word, row[: min(4, layout.column)])]
+    return [grade for grade in everything if grade.result.lab == chosen[0]]
 
 
 def _factor(maximum: str, possible: int, scale: bool) -> float:
@@ -180,10 +220,6 @@ def _factor(maximum: str, possible: int, scale: bool) -> float:
             f"The sheet's maximum is {maximum} but the marks are out of {possible}. Pass --scale to convert."
         )
     return top / possible if top else 1
-
-
-def _word(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", cell).split()).casefold()
 
 
 def _cell(row: list[str], column: int) -> str:

@@ -1,49 +1,31 @@
-"""Results and manual marks, in one SQLite file. Grading writes only results, and marking only marks."""
+"""The gradebook's file: a log of events that is only ever added to, and the notebooks that they refer to."""
 
+import getpass
 import hashlib
 import json
 import secrets
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import InputError
+from .migration import back_up, events_of_format_1
 
-FORMAT = 1
+FORMAT = 2
 FILE = "grading.sqlite"
 
-_SCHEMA = f"""
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT);
-CREATE TABLE results (student TEXT, notebook TEXT, digest TEXT, summary TEXT, detail TEXT,
-                      PRIMARY KEY (student, notebook));
-CREATE TABLE marks (student TEXT, exercise TEXT, ticks TEXT, comment TEXT, answer_digest TEXT,
-                    PRIMARY KEY (student, exercise));
-PRAGMA user_version = {FORMAT};
+# A new kind of event needs no new format. `uid` tells events apart across copies of a folder.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE events (id INTEGER PRIMARY KEY, uid TEXT UNIQUE, kind TEXT, who TEXT, at TEXT, data TEXT);
+CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB);
+CREATE TABLE places (window TEXT PRIMARY KEY, question TEXT, answer TEXT, until REAL)
 """
-
-
-@dataclass
-class Result:
-    """One student's notebook. `notebook` is the lab, or the name of a file that is none."""
-
-    student: str
-    platform_id: str
-    notebook: str
-    note: str = ""
-    points: dict[str, int] | None = None  # None: it could not be graded
-    mistakes: dict[str, str] = field(default_factory=dict)
-    answer_digests: dict[str, str] = field(default_factory=dict)
-
-
-class Mark(NamedTuple):
-    """`ticks` lists the rubric's criteria that are met; None means not yet marked."""
-
-    ticks: list[int] | None
-    comment: str
-    answer_digest: str
 
 
 def digest(text: str) -> str:
@@ -51,76 +33,105 @@ def digest(text: str) -> str:
     return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:16]
 
 
+def user() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):  # a container's user may have no name
+        return "unknown"
+
+
 class Store:
-    """Each write is one transaction, so an interruption loses nothing that was finished."""
+    """Any number of threads and processes may use one file. An interruption loses nothing that was finished."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
-        self.folder = folder
+        self.folder, self.path = folder, folder / FILE
         if create:
             folder.mkdir(parents=True, exist_ok=True)
-        elif not (folder / FILE).is_file():
+        elif not self.path.is_file():
             raise InputError(f"{folder} holds no grades. Give the folder that `glyphlab grade --out` wrote.")
-        self._lock = threading.Lock()
-        try:
-            self._db = sqlite3.connect(folder / FILE, timeout=60, check_same_thread=False)
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version == 0:
-                self._db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
-        except sqlite3.DatabaseError as error:
-            raise InputError(f"{folder / FILE} cannot be opened: {error}") from None
-        if version > FORMAT:
-            raise InputError(f"{folder / FILE} was written by a newer GlyphLab. Upgrade to open it.")
+        self.lock = threading.RLock()
+        with self._guarded():
+            self._db = sqlite3.connect(self.path, timeout=10, check_same_thread=False, isolation_level=None)
+        if self._version != FORMAT:
+            with self.transaction():
+                self._upgrade()
+        self.seed = int(self.setting("seed") or 0)
 
-    @property
-    def seed(self) -> int:
-        """Drawn once for a folder, so that the whole class meets the same fresh probes."""
-        if self.setting("seed") is None:
-            self.set("seed", str(secrets.randbelow(2**31) + 1))
-        return int(self.setting("seed") or 0)
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Nobody else writes meanwhile, and all of it is kept or none."""
+        with self.lock:
+            if self._db.in_transaction:
+                yield
+                return
+            self.sql("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.sql("COMMIT")
+            finally:
+                if self._db.in_transaction:
+                    self.sql("ROLLBACK")
 
-    def setting(self, name: str) -> str | None:
-        return next((value for (value,) in self._sql("SELECT value FROM settings WHERE name = ?", name)), None)
+    def append(self, kind: str, data: dict[str, Any], who: str | None = None, at: str | None = None) -> None:
+        at = datetime.now(UTC).isoformat(timespec="seconds") if at is None else at
+        values = secrets.token_hex(12), kind, user() if who is None else who, at, json.dumps(data)
+        self.sql("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", *values)
 
-    def set(self, name: str, value: str) -> None:
-        self._sql("REPLACE INTO settings VALUES (?, ?)", name, value)
+    def events(self, after: int = 0) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each kind with its data, which here includes `id`, `who` and `at`."""
+        for id, kind, who, at, data in self.sql("SELECT id, kind, who, at, data FROM events WHERE id > ?", after):
+            yield kind, json.loads(data) | {"id": id, "who": who, "at": at}
 
-    def has(self, student: str, notebook: str, version: str) -> bool:
-        query = "SELECT 1 FROM results WHERE student = ? AND notebook = ? AND digest = ?"
-        return bool(self._sql(query, student, notebook, version))
+    def keep(self, data: bytes) -> str:
+        """Store bytes once, and return the key that `blob` takes."""
+        key = hashlib.sha256(data).hexdigest()
+        self.sql("INSERT OR IGNORE INTO blobs VALUES (?, ?)", key, zlib.compress(data, 1))
+        return key
 
-    def save(self, result: Result, version: str = "", detail: dict[str, Any] | None = None) -> None:
-        """`version` identifies what was graded, and how. `detail` holds feedback and written answers."""
-        values = result.student, result.notebook, version, json.dumps(asdict(result)), json.dumps(detail or {})
-        self._sql("REPLACE INTO results VALUES (?, ?, ?, ?, ?)", *values)
+    def blob(self, key: str) -> bytes:
+        return zlib.decompress(self.sql("SELECT data FROM blobs WHERE digest = ?", key)[0][0])
 
-    def forget(self, student: str, notebook: str) -> None:
-        self._sql("DELETE FROM results WHERE student = ? AND notebook = ?", student, notebook)
+    def setting(self, name: str) -> str:
+        return next((value for (value,) in self.sql("SELECT value FROM settings WHERE name = ?", name)), "")
 
-    def students(self) -> list[str]:
-        return [name for (name,) in self._sql("SELECT DISTINCT student FROM results ORDER BY student")]
+    def set(self, name: str, value: object) -> None:
+        self.sql("REPLACE INTO settings VALUES (?, ?)", name, str(value))
 
-    def results(self, student: str | None = None) -> Iterator[Result]:
-        """Of one student, or of all."""
-        for name in self.students() if student is None else [student]:
-            for (summary,) in self._sql("SELECT summary FROM results WHERE student = ? ORDER BY notebook", name):
-                yield Result(**json.loads(summary))
-
-    def detail(self, result: Result) -> dict[str, Any]:
-        query = "SELECT detail FROM results WHERE student = ? AND notebook = ?"
-        return json.loads(self._sql(query, result.student, result.notebook)[0][0])
-
-    def marks(self, student: str) -> dict[str, Mark]:
-        rows = self._sql("SELECT exercise, ticks, comment, answer_digest FROM marks WHERE student = ?", student)
-        return {exercise: Mark(json.loads(ticks), comment, answer) for exercise, ticks, comment, answer in rows}
-
-    def save_mark(self, student: str, exercise: str, mark: Mark) -> None:
-        values = student, exercise, json.dumps(mark.ticks), mark.comment, mark.answer_digest
-        self._sql("REPLACE INTO marks VALUES (?, ?, ?, ?, ?)", *values)
+    def sql(self, query: str, *values: object) -> list[Any]:
+        with self.lock, self._guarded():
+            return self._db.execute(query, values).fetchall()
 
     def close(self) -> None:
-        with self._lock:
+        with self.lock:
             self._db.close()
 
-    def _sql(self, query: str, *values: str) -> list[Any]:
-        with self._lock, self._db:
-            return self._db.execute(query, values).fetchall()
+    @property
+    def _version(self) -> int:
+        return int(self.sql("PRAGMA user_version")[0][0])
+
+    def _upgrade(self) -> None:
+        if (version := self._version) > FORMAT:
+            raise InputError(f"{self.path} was written by a newer GlyphLab. Upgrade to open it.")
+        if version == FORMAT:  # another process was quicker
+            return
+        if version == 1:
+            with self._guarded():
+                back_up(self.path)
+        for statement in _SCHEMA.split(";"):
+            self.sql(statement)
+        if version == 1:
+            for kind, data in events_of_format_1(self.sql, self.keep):
+                self.append(kind, data, who="", at="")  # format 1 did not record them
+            self.set("reported", self.sql("SELECT coalesce(max(id), 0) FROM events")[0][0])
+            self.sql("DROP TABLE results")
+            self.sql("DROP TABLE marks")
+        # Drawn once for a folder, so that the whole class meets the same fresh probes.
+        self.sql("INSERT OR IGNORE INTO settings VALUES ('seed', ?)", str(secrets.randbelow(2**31) + 1))
+        self.sql(f"PRAGMA user_version = {FORMAT}")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise OSError(f"{self.path} cannot be used: {error}. What was saved before is kept.") from None

@@ -10,35 +10,48 @@ import os
 import socket
 import sys
 import tempfile
+import threading
 from importlib import import_module
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from ..data import trained_model
 from ..exercises.catalogue import exercises
 from ..exercises.functions import FunctionExercise, cases
 from . import confine
-from .kernel import Kernel
+from .kernel import Kernel, share_locks_between_threads_only
 
 
 def serve(kernel: Kernel, requests: BinaryIO, replies: BinaryIO) -> None:
     """Answer one line of JSON with another, until the grader hangs up."""
+    lock = threading.Lock()
+
+    def send(message: dict[str, Any]) -> None:
+        with lock:
+            replies.write(json.dumps(message).encode() + b"\n")
+            replies.flush()
+
     null = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(null, stream)
+    kernel.tell = send
     for line in requests:
         action, arguments = json.loads(line)
-        replies.write(json.dumps(getattr(kernel, action)(**arguments)).encode() + b"\n")
-        replies.flush()
+        send(getattr(kernel, action)(**arguments))
 
 
-def fork_on_request(kernel: Kernel, control: socket.socket, settings: dict) -> None:
+def warm_up(kernel: Kernel, seed: int) -> None:
     for module in ("matplotlib.pyplot", "ipywidgets", "scipy.ndimage", "scipy.spatial"):
         import_module(module)
     trained_model()
     for exercise in exercises().values():
         if isinstance(exercise, FunctionExercise):
-            cases(exercise, settings["seed"])
-    kernel.shell.run_cell("pass")
+            cases(exercise, seed)
+    kernel.run(0, "pass", {})
+
+
+def fork_on_request(kernel: Kernel, control: socket.socket, settings: dict[str, Any]) -> None:
+    warm_up(kernel, settings["seed"])
+    share_locks_between_threads_only()
     confine.system_call_rules()
     gc.freeze()  # so that a child's collector does not copy every inherited page
     while True:
@@ -64,9 +77,16 @@ def fork_on_request(kernel: Kernel, control: socket.socket, settings: dict) -> N
         control.send(b".")
 
 
+def main(settings: dict[str, Any]) -> None:
+    kernel = Kernel()
+    if "control" in settings:
+        return fork_on_request(kernel, socket.socket(fileno=settings["control"]), settings)
+    if settings["user"] is not None:
+        warm_up(kernel, settings["seed"])
+        confine.become(settings["user"], settings["memory_mb"])
+    serve(kernel, os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+
+
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        fork_on_request(Kernel(), socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2]))
-    else:
-        serve(Kernel(), os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+    main(json.loads(sys.argv[1]))
     os._exit(0)

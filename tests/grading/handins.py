@@ -2,6 +2,8 @@
 
 import copy
 import csv
+import zipfile
+from contextlib import closing
 
 import nbformat
 import pytest
@@ -9,7 +11,9 @@ from nbformat.v4 import new_code_cell
 
 from examples.sample_class import LAB, solved_cells
 from glyphlab.exercises.catalogue import exercises, labs
-from glyphlab.grading import confine
+from glyphlab.grading import confine, reports
+from glyphlab.grading.gradebook import Gradebook
+from glyphlab.grading.marking import Marking
 
 from ..course import notebook
 
@@ -52,6 +56,27 @@ class HandIn:
         return path
 
 
+def write_zip(path, files):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return path
+
+
+def mark_all(out, ticks=(0,), comment="<i>Good</i>"):
+    """The same mark for each written answer."""
+    with closing(Gradebook(out)) as book:
+        marking = Marking(book)
+        for question, entries in marking.questions.items():
+            assert len(marking.save("ta", question, [change(e, list(ticks), comment) for e in entries])) == len(entries)
+        reports.write(book)
+
+
+def change(entry, ticks, comment=""):
+    now = {"ticks": ticks, "comment": comment, "answer": entry.digest}
+    return {"answer": entry.id, "shown": entry.digest, "was": entry.state, "now": now}
+
+
 def rows(out):
     with open(out / "grades.csv", encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
@@ -65,3 +90,13 @@ def by_student(out):
 
 def points(row):
     return {key: int(row[key]) for key in FULL}
+
+
+def brief(right, lab="02_dice_and_iou", text=None):
+    """A few cells that stand for a notebook of a lab, for the fixture `grade`. `text` answers lab 10's proof."""
+    cells = [new_code_cell(f"right = {right}\n{next(e.call for e in labs()[lab] if e.names)}")]
+    if text is not None:
+        cells.append(nbformat.v4.new_markdown_cell(f"**Your answer (F2-proof)**\n\n{text}"))
+    for number, cell in enumerate(cells):
+        cell.id = str(number)
+    return nbformat.v4.writes(nbformat.v4.new_notebook(cells=cells))

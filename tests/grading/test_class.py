@@ -1,7 +1,9 @@
 """A whole class: grading, going on, marking and exporting."""
 
+import csv
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -10,24 +12,24 @@ import sys
 import time
 import zipfile
 from contextlib import closing, suppress
+from functools import partial
 
 import nbformat
 import pytest
 
 from examples.sample_class import write_canvas_download
-from glyphlab.grading.collect import collect
-from glyphlab.grading.marking import MarkingView
-from glyphlab.grading.prose import to_html
+from glyphlab.grading import gradescope, reports
+from glyphlab.grading.gradebook import Gradebook
 
 from ..course import LABS, ROOT
-from .handins import FULL, ISOLATION, LAB, HandIn, by_student, needs_isolation, points, rows
+from .handins import FULL, ISOLATION, LAB, HandIn, by_student, mark_all, needs_isolation, points, rows
 
 AUTO = sum(FULL.values())
 
 
 def graded_so_far(out):
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{out}/grading.sqlite?mode=ro", uri=True)) as db:
-        return db.execute("SELECT count(*) FROM results").fetchone()[0]
+        return db.execute("SELECT count(*) FROM events").fetchone()[0]
     return 0
 
 
@@ -44,7 +46,9 @@ def test_300_students_get_exactly_their_marks_across_an_interruption(glyphlab, t
     assert 20 <= done < 300 and f"Ran {300 - done} " in glyphlab(*command).stdout
     assert {name: points(row) for name, row in by_student(tmp_path / "out").items()} == expected
     page = (tmp_path / "out/class.html").read_text(encoding="utf-8")
-    assert "300 graded" in page and "overlap-counted-twice" in page
+    assert (
+        "300 graded" in page and "overlap-counted-twice" not in page and "Section 2.2, IoU: divide by the union" in page
+    )
 
 
 def test_every_solution_gets_full_marks_and_every_blank_lab_none(glyphlab, tmp_path):
@@ -54,25 +58,6 @@ def test_every_solution_gets_full_marks_and_every_blank_lab_none(glyphlab, tmp_p
     found = rows(tmp_path / "out")
     assert [row["notebook"] for row in found] == LABS * 2 and {row["note"] for row in found} == {""}
     assert [row["auto_points"] for row in found] == ["0"] * len(LABS) + [row["auto_max"] for row in found[: len(LABS)]]
-
-
-@pytest.mark.parametrize(
-    ("path", "name", "number"),
-    [
-        ("müllerjo_12_345_10_tasks_f1_f5.ipynb", "müllerjo_12", "12"),
-        ("leeann_LATE_12_345_lab (1).ipynb", "leeann_12", "12"),
-        ("LATE_anon_aB3x9_345_10_tasks.ipynb", "anon_aB3x9", "aB3x9"),
-        ("Ann Lee_77_assignsubmission_file_/lab.ipynb", "Ann Lee_77", "77"),
-        ("Ann Lee_77_assignsubmission_file/10_1_2_lab.ipynb", "Ann Lee_77", "77"),
-        ("Ann Lee_77_assignsubmission_file_10_tasks.ipynb", "Ann Lee_77", "77"),
-        ("class/ann/lab.ipynb", "ann", ""),
-        ("ann.lee.ipynb", "ann.lee", ""),
-    ],
-)
-def test_platform_names(tmp_path, path, name, number):
-    with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
-        archive.writestr(path, "")
-    assert [(s.name, s.platform_id) for s in collect(tmp_path / "class.zip")] == [(name, number)]
 
 
 @pytest.fixture(scope="module")
@@ -89,18 +74,6 @@ def pristine(glyphlab, tmp_path_factory):
 @pytest.fixture
 def small(pristine, tmp_path):
     return shutil.copytree(pristine, tmp_path / "copy")
-
-
-def mark_all(out):
-    """One point for each written answer."""
-    view = MarkingView(out)
-    for question in view.question.options:
-        view.question.value = question
-        for _ in view.questions[question]:
-            view.ticks[0].value = True
-            view.comment.value = "<i>Good</i>"
-            view._confirm(None)
-    view.store.close()
 
 
 def test_names_and_messages_stay_text(small):
@@ -130,19 +103,61 @@ def test_regrading_keeps_marks_and_flags_a_changed_answer(glyphlab, small):
     assert (bo["manual_points"], bo["status"], points(bo)) == ("3", "graded", FULL)
 
 
-def test_format_1_still_opens(glyphlab, tmp_path):
-    stored = ROOT / "tests/stored"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_gradebook_opens_whole(glyphlab, tmp_path, version):
+    stored, out = ROOT / "tests/stored", tmp_path / "out"
+    out.mkdir()
+    with closing(sqlite3.connect(out / "grading.sqlite")) as db:
+        db.executescript((stored / f"grading-{version}.sql").read_text(encoding="utf-8"))
+        before = list(db.iterdump())
+    with closing(Gradebook(out)) as book:
+        reports.write(book)
+    for regrade in (False, True):
+        if regrade:
+            assert "changed:" not in glyphlab("grade", stored / "answered-1.ipynb", "--out", out, *ISOLATION).stdout
+        (row,) = rows(out)
+        assert (row["status"], row["auto_points"], row["manual_points"]) == ("graded", "19", "3")
+        assert (out / "feedback/answered-1.html").read_text(encoding="utf-8").count("&lt;i&gt;Good") == 3
+    assert [path.name for path in out.glob("grading-*")] == ["grading-format-1.sqlite"] * (version == 1)
+    for backup in out.glob("grading-*"):
+        with closing(sqlite3.connect(backup)) as db:
+            assert list(db.iterdump()) == before
+
+
+def test_a_regrade_after_an_upgrade_lists_what_it_changed(glyphlab, tmp_path):
     (tmp_path / "out").mkdir()
     with closing(sqlite3.connect(tmp_path / "out/grading.sqlite")) as db:
-        db.executescript((stored / "grading-1.sql").read_text(encoding="utf-8"))
-    glyphlab("grade", stored / "answered-1.ipynb", "--out", tmp_path / "out", *ISOLATION)
-    (row,) = rows(tmp_path / "out")
-    assert (row["status"], row["auto_points"], row["manual_points"]) == ("graded", "19", "3")
+        db.executescript(
+            (ROOT / "tests/stored/grading-1.sql").read_text(encoding="utf-8").replace('"F3": 5', '"F3": 0')
+        )
+    command = ["grade", ROOT / "tests/stored/answered-1.ipynb", "--out", tmp_path / "out", *ISOLATION]
+    assert f"answered-1, {LAB}: 14 → 19 (F3 0 → 5)" in glyphlab(*command).stdout
+    assert "→" not in glyphlab(*command).stdout
+    glyphlab("export", "history", tmp_path / "out", "--out", tmp_path / "history.csv")
+    with open(tmp_path / "history.csv", encoding="utf-8", newline="") as file:
+        assert [row["score"] for row in csv.DictReader(file)] == ["14", *["lines met: [1]"] * 3, "19"]
 
 
-def test_markdown_runs_and_loads_nothing():
-    html = to_html(r"<script>x</script> [a](javascript:x) ![b](http://localhost/x) $a_1<b_1$ $\href{javascript:x}{c}$")
-    assert r"\(a_1&lt;b_1\)" in html and not any(part in html for part in ("<script", "<a", "<img", r"\href"))
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits and signals")
+def test_a_full_disk_or_a_kill_leaves_a_message_and_no_folders(glyphlab, tmp_path):
+    import resource
+
+    write_canvas_download(tmp_path, 40)
+    (scratch := tmp_path / "tmp").mkdir()
+    command = ["grade", tmp_path / "submissions.zip", "--out", tmp_path / "out", *ISOLATION]
+    options = {"env": os.environ | {"TMPDIR": str(scratch)}}
+    full = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
+    said = glyphlab(*command, code=2, preexec_fn=full, **options).stderr
+    assert "What was saved before is kept" in said and len(said.splitlines()) == 1
+    done = graded_so_far(tmp_path / "out")
+    with subprocess.Popen([sys.executable, "-m", "glyphlab", *command], **options) as process:
+        while process.poll() is None and graded_so_far(tmp_path / "out") == done:
+            time.sleep(0.02)
+        process.kill()
+    deadline = time.monotonic() + 30
+    while any(scratch.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert process.returncode == -signal.SIGKILL and not any(scratch.iterdir())
 
 
 CANVAS = """\
@@ -218,6 +233,12 @@ def test_nbgrader_sources_carry_the_points(glyphlab, tmp_path):
     cells = nbformat.read(tmp_path / f"source/{LAB}/{LAB}.ipynb", as_version=4).cells
     tags = [cell.metadata.nbgrader for cell in cells if "nbgrader" in cell.metadata]
     assert {tag.grade_id: tag.points for tag in tags if tag.locked} == FULL
+    assert not any(".ipynb)" in cell.source for cell in cells)
+    gaps = next(cell.source for cell in cells if cell.metadata.get("answer") == "F4-value")
+    released = re.sub("(?s)### BEGIN.*END SOLUTION", "raise NotImplementedError()", gaps)
+    exec(released.replace("= ...", "= 1"), {})
+    with pytest.raises(NotImplementedError):
+        exec(released, {})
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Gradescope runs Linux")
@@ -235,4 +256,13 @@ def test_the_gradescope_zip_runs_in_its_folder_layout(glyphlab, tmp_path):
     path = HandIn().edit("F4", "> 0.5", ">= 0.5").save(tmp_path / "submission/any name.ipynb")
     assert {test["number"]: test["score"] for test in results()["tests"]} == FULL | {"F4": 0}
     path.write_text("{")
-    assert "score" not in results()
+    assert (results()["score"], results()["tests"]) == (0, []) and "not a mark" in results()["output"]
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs to be root, as on Gradescope")
+def test_gradescope_without_landlock_is_not_root_and_fits_its_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(gradescope.confine, "problem", lambda: "no Landlock")
+    work = HandIn().add("raise ValueError(__import__('os').getuid())").add("big = bytearray(600 << 20)")
+    found = gradescope.results(LAB, work.add("open('own', 'w').write('x')").save(tmp_path / "lab.ipynb").parent)
+    assert found["score"] == AUTO and "ValueError: 65534" in found["output"] and "MemoryError" in found["output"]
+    assert "own" not in found["output"]

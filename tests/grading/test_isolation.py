@@ -33,6 +33,9 @@ BLOCKED = {
     "chmod": "os.chmod({private!r}, 0o777)",
     "tcp": "socket.create_connection(('127.0.0.1', {tcp}))",
     "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {udp}))",
+    "unix": "socket.socketpair(type=socket.SOCK_DGRAM)",
+    "reconnect": "socket.socketpair()[0].connect({private!r})",
+    "semaphore": "open('/dev/shm/glyphlab-test', 'x')",
     "process": "__import__('subprocess').Popen([sys.executable, '-c', 'import time; time.sleep(60)'])",
     "fork": "os.fork() or os._exit(0)",
     "signal": "os.kill({bystander}, 9)",
@@ -119,7 +122,11 @@ def test_a_zip_is_never_unpacked_and_its_members_are_limited(tmp_path):
         archive.writestr("../../ann/lab.ipynb", "{}")
         archive.writestr("bomb.ipynb", bytes(limits.NOTEBOOK_BYTES + 1))
     ann, bomb = collect(tmp_path / "class.zip")
-    assert ann.name == "ann" and ann.files[0].read() == b"{}" and list(tmp_path.iterdir()) == [tmp_path / "class.zip"]
+    assert (
+        ann.owner.label == "ann"
+        and ann.files[0].read() == b"{}"
+        and list(tmp_path.iterdir()) == [tmp_path / "class.zip"]
+    )
     with pytest.raises(InputError, match="limit of 50 MB"):
         bomb.files[0].read()
 

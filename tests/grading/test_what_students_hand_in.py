@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from glyphlab.grading.notebook import read_cells, written_answers
+from glyphlab.grading.notebook import read_notebook, written_answers
 
 from ..course import notebook
 from .handins import FULL, LAB, HandIn, by_student, needs_isolation, points
@@ -102,6 +102,20 @@ def uninterruptible_loop(work):
 
 
 @case
+def failing_statements(work):
+    work.cells[
+        1
+    ].source = f"import no_such_library, numpy as np\nfrom google.colab import drive\n{work.cells[1].source}"
+    work.answer("F4").source = f"1 / 0\n__import__('os')._exit(0)\nwhile True: pass\n{SOLVED}"
+
+
+@case
+def endless_then_right(work):
+    work.answer("F4").source = "def iou_fixed(pred, target):\n    while True: pass"
+    work.cells.append(new_code_cell(SOLVED))
+
+
+@case
 def metadata_lost(work):
     work.notebook.metadata = {"kernelspec": {"name": "conda-env-other-py", "display_name": "Other"}}
     for cell in work.cells:
@@ -163,6 +177,7 @@ def test_an_accident_in_a_scratch_cell_costs_nothing(graded, name):
 @pytest.mark.parametrize("name", ACCIDENTS)
 def test_an_accident_in_an_answer_costs_that_exercise(graded, name):
     rows, page = graded
+    assert rows[f"answer-{name}"]["status"] == "graded"
     assert points(rows[f"answer-{name}"]) == FULL | {"F4": 0} and ACCIDENTS[name][1] in page(f"answer-{name}")
 
 
@@ -194,10 +209,17 @@ def test_written_answers_are_found_wherever_they_are_put():
     work.answer("F2-proof").source = "No label."
     work.answer("F4-fault").source = blank["F4-fault"]
     work.add("Below it.", work.answer("F4-fault"), new_markdown_cell)
+    work.add("import numpy as np\n1", work.answer("F4-fault"))
     work.answer("F5-protocol").source = blank["F5-protocol"] + " Appended."
     task = next(cell for cell in work.cells if cell.metadata.get("exercise") == "F2-proof")
     task.source = task.source.replace("Prove", "In another release's words, prove") + "\nIn the task."
     metadata_lost(work)
-    answers = written_answers(LAB, read_cells("", work.data))
-    assert answers == {"F2-proof": "In the task.\n\nNo label.", "F4-fault": "Below it.", "F5-protocol": "Appended."}
-    assert set(written_answers(LAB, read_cells("", nbformat.writes(notebook("lab", LAB)).encode())).values()) == {""}
+    answers = written_answers(LAB, read_notebook("", work.data).cells)
+    assert answers == {
+        "F2-proof": "In the task.\n\nNo label.",
+        "F4-fault": "    import numpy as np\n    1\n\nBelow it.",
+        "F5-protocol": "Appended.",
+    }
+    assert set(
+        written_answers(LAB, read_notebook("", nbformat.writes(notebook("lab", LAB)).encode()).cells).values()
+    ) == {""}

@@ -1,0 +1,82 @@
+"""What a lab's results say about the class, and what to teach again."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .. import viz
+from ..exercises.catalogue import labs
+from ..exercises.exercise import Exercise, WrittenExercise
+from .gradebook import Grade
+from .notebook import section_of, section_titles
+
+MOST_POINTS = 6
+
+
+class Trouble(NamedTuple):
+    """`students` of `among` did `what`. `quote` is what they were told, or the rubric line that they missed."""
+
+    students: int
+    among: int
+    what: str
+    section: str
+    quote: str
+
+    @property
+    def heading(self) -> str:
+        return section_titles().get(self.section, "")
+
+
+def lab_report(lab: str, grades: list[Grade]) -> dict[str, Any]:
+    rows: list[dict[str, Any]] = []
+    troubles: list[Trouble] = []
+    for exercise in labs()[lab]:
+        known = [
+            (g, points) for g in grades if (points := g.points(exercise)) is not None and exercise.id not in g.changed
+        ]
+        if known:
+            share = sum(points for _, points in known) / (len(known) * exercise.points)
+            full = sum(points == exercise.points for _, points in known)
+            rows.append(
+                {
+                    "exercise": exercise,
+                    "share": share,
+                    "full": full,
+                    "among": len(known),
+                    "section": section_of(lab, exercise.id),
+                }
+            )
+            troubles += _troubles(exercise, [grade for grade, _ in known], rows[-1]["section"])
+    # A share of a handful of answers says less than the same share of the class.
+    troubles.sort(key=lambda trouble: -trouble.students / (trouble.among + 5))
+    scores = [grade.result.total for grade in grades if grade.result.total is not None]
+    possible = grades[0].total(written=False)[1] or 1
+    return {
+        "name": lab,
+        "graded": len(scores),
+        "unscored": len(grades) - len(scores),
+        "possible": possible,
+        "mean": sum(scores) / len(scores) if scores else None,
+        "distribution": viz.distribution(scores, possible, "automatic points", "students") if scores else None,
+        "exercises": sorted(rows, key=lambda row: row["share"]),
+        "reteach": troubles[:MOST_POINTS],
+        "rest": troubles[MOST_POINTS:],
+    }
+
+
+def _troubles(exercise: Exercise, grades: list[Grade], section: str) -> Iterator[Trouble]:
+    title = f"“{exercise.title}”"
+    if isinstance(exercise, WrittenExercise):
+        for number, line in enumerate(exercise.rubric):
+            if missed := sum(number not in (grade.student.marks[exercise.id].ticks or ()) for grade in grades):
+                yield Trouble(missed, len(grades), f"answers marked so far missed this line of {title}", section, line)
+        return
+    named = [grade.result.mistakes.get(exercise.id, []) for grade in grades]
+    about = {mistake["id"]: mistake for some in named for mistake in some}
+    for id, students in Counter(mistake["id"] for some in named for mistake in some).items():
+        what = f"students made one mistake in {title}, and were told"
+        yield Trouble(students, len(grades), what, about[id]["section"], about[id]["message"])
+    if rest := sum(not some and g.points(exercise) != exercise.points for g, some in zip(grades, named, strict=True)):
+        yield Trouble(
+            rest, len(grades), f"students left {title} blank, or went wrong in a way with no name", section, ""
+        )

@@ -22,9 +22,9 @@ class HandIn:
     file: str = ""
     attachment: str = ""
     late: bool = False
-    sent: str = ""  # the file's date
+    sent: str = field(default="", compare=False)  # the file's date, which a new download may change
     notebook: str = ""  # the key of its bytes in the store
-    source: str = ""  # the zip or folder
+    source: str = field(default="", compare=False)  # the zip or folder
     batch: list[str] = field(default_factory=list)  # the labs that this was for
 
 

@@ -29,7 +29,8 @@ class Trouble(NamedTuple):
 
 def lab_report(lab: str, grades: list[Grade]) -> dict[str, Any]:
     rows: list[dict[str, Any]] = []
-    troubles: list[Trouble] = []
+    troubles: list[Trouble] = []  # each exercise's commonest
+    rest: list[Trouble] = []
     for exercise in labs()[lab]:
         known = [
             (g, points) for g in grades if (points := g.points(exercise)) is not None and exercise.id not in g.changed
@@ -46,9 +47,9 @@ def lab_report(lab: str, grades: list[Grade]) -> dict[str, Any]:
                     "section": section_of(lab, exercise.id),
                 }
             )
-            troubles += _troubles(exercise, [grade for grade, _ in known], rows[-1]["section"])
-    # A share of a handful of answers says less than the same share of the class.
-    troubles.sort(key=lambda trouble: -trouble.students / (trouble.among + 5))
+            found = sorted(_troubles(exercise, [grade for grade, _ in known], rows[-1]["section"]), key=_urgency)
+            troubles, rest = troubles + found[:1], rest + found[1:]
+    troubles.sort(key=_urgency)
     scores = [grade.result.total for grade in grades if grade.result.total is not None]
     possible = grades[0].total(written=False)[1] or 1
     return {
@@ -60,8 +61,13 @@ def lab_report(lab: str, grades: list[Grade]) -> dict[str, Any]:
         "distribution": viz.distribution(scores, possible, "automatic points", "students") if scores else None,
         "exercises": sorted(rows, key=lambda row: row["share"]),
         "reteach": troubles[:MOST_POINTS],
-        "rest": troubles[MOST_POINTS:],
+        "rest": sorted(troubles[MOST_POINTS:] + rest, key=_urgency),
     }
+
+
+def _urgency(trouble: Trouble) -> float:
+    """A share of a handful of answers says less than the same share of the class."""
+    return -trouble.students / (trouble.among + 5)
 
 
 def _troubles(exercise: Exercise, grades: list[Grade], section: str) -> Iterator[Trouble]:

@@ -105,7 +105,7 @@ function drawProgress(fresh) {
   $("finished").textContent =
     marked === total
       ? "Every answer to this question is marked. Choose another question, or browse with the arrows."
-      : `${total - marked} left, which other windows may have open. Press Enter to look again.`;
+      : `${total - marked} left, which other windows may have open. Press Enter, or choose the question again, to look for one.`;
   if (fresh.trouble) tell(fresh.trouble);
 }
 

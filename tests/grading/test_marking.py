@@ -173,7 +173,7 @@ def test_the_pages(glyphlab, tmp_path):
     page = text_of((out / "feedback/ann.html").read_text(encoding="utf-8"))
     assert "No total yet" in page and "waiting to be marked again" in page and page.count("✓ Met") == 2
     page = text_of((out / "class.html").read_text(encoding="utf-8"))
-    assert re.search(r"Section 6\.2, [^:]* 1 of the 3 students made one mistake in “F4", page)
+    assert re.search(r"Section 6\.2, .{5,60} 1 of the 3 students made one mistake in “F4", page)
     assert "2 of the 2 answers marked so far missed" in page and "0 of 2 marked" in page
 
 

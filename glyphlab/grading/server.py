@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import signal
+import sys
 import threading
 import time
 import webbrowser
@@ -27,6 +28,7 @@ ADDRESS = "127.0.0.1"
 
 def serve(folder: Path, port: int | None, browser: bool) -> None:
     """Until Ctrl-C."""
+    sys.setswitchinterval(0.0005)  # or a save waits 5 ms for the reports' thread after each call to the database
     with closing(Gradebook(folder)) as book:
         marking = Marking(book)
         with closing(Reporter(folder)) as reporter, suppress(KeyboardInterrupt):

@@ -3,23 +3,28 @@
 import ast
 import copy
 import pkgutil
-import re
+from collections import Counter
 from importlib import import_module
 
 import pytest
 
 from glyphlab import check
+from glyphlab.exercises import shared_mistakes
 from glyphlab.exercises.catalogue import exercises
+from glyphlab.exercises.diagnosis import WHOLE
 from glyphlab.exercises.exercise import WrittenExercise
 from glyphlab.exercises.feedback import Mistake
 from glyphlab.exercises.functions import FunctionExercise
 from glyphlab.exercises.values import ValueExercise
+from glyphlab.grading.notebook import section_titles
 
 from . import answers
-from .course import LAB_OF, ROOT, solutions
+from .course import LAB_OF, LABS, solutions
 
 for module in pkgutil.iter_modules(answers.__path__):
     import_module(f"{answers.__name__}.{module.name}")
+for name in LABS:
+    import_module(f"tests.test_ch{name[:2]}")
 
 
 def each(kind):
@@ -44,19 +49,30 @@ def test_right_answers_pass(exercise):
 
 @each((FunctionExercise, ValueExercise))
 def test_wrong_answers_fail_and_are_named(exercise):
-    wrong = [(mistake, answer) for key, mistake, answer in answers.WRONG if key == exercise.id]
+    wrong = [(names, answer) for key, names, answer in answers.WRONG if key == exercise.id]
     assert wrong
-    for mistake, answer in wrong:
+    misnamed = []
+    for number, (names, answer) in enumerate(wrong):
         for feedback in (check(exercise.id, *answer), verdict(exercise, answer, seed=1)):
-            assert (feedback.status, feedback.mistake) == ("wrong", mistake), feedback
-    assert {m.id for m in getattr(exercise, "mistakes", ())} <= {mistake for mistake, _ in wrong}
+            if (feedback.status, set(feedback.mistakes)) != ("wrong", set((names or "").split())):
+                misnamed.append((number, names, feedback.status, feedback.mistakes))
+    assert misnamed == []
 
 
 @each(FunctionExercise)
-def test_probes_tell_the_catalogued_mistakes_apart(exercise):
-    for mistake, variants in exercise.mistakes.items():
-        for number, variant in enumerate(variants):
-            assert verdict(exercise, [variant], seed=number % 3).mistake == mistake.id, f"variant {number}"
+def test_probes_tell_the_slips_apart(exercise):
+    """With no slip the steps are right, and with one they get that slip's name and no other."""
+    assert not exercise.steps or verdict(exercise, [answer_with(exercise)], seed=0).passed
+    found = [
+        (edit.mistake.id, verdict(exercise, [answer_with(exercise, edit)], seed=1).mistakes) for edit in exercise.edits
+    ]
+    assert [(number, name, names) for number, (name, names) in enumerate(found) if names != (name,)] == []
+
+
+def answer_with(exercise, *edits):
+    if edits and WHOLE in edits[0].changes:
+        return edits[0].changes[WHOLE]
+    return lambda *arguments: exercise.steps.run(edits, arguments)
 
 
 @each((FunctionExercise, ValueExercise))
@@ -89,15 +105,17 @@ def test_definition_is_complete(exercise):
         assert exercise.earned(len(exercise.rubric)) == exercise.points
 
 
-@pytest.mark.parametrize("name", sorted(set(LAB_OF.values())), ids=lambda name: f"ch{name}")
-def test_every_mistake_is_tested_and_points_to_a_section(name):
-    masters = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "solutions/src").glob("*.py"))
-    sections = re.findall(r"^# ## (\d+\.\d+) ", masters, re.M)
-    module = import_module(f"glyphlab.exercises.chapters.ch{name}")
-    mistakes = {value for value in vars(module).values() if isinstance(value, Mistake)}
-    mistakes.update(*(getattr(exercise, "mistakes", ()) for exercise in module.EXERCISES))
-    assert {mistake.section for mistake in mistakes} <= set(sections)
-    assert {mistake.id for mistake in mistakes} <= {mistake for _, mistake, _ in answers.WRONG}
+def all_mistakes():
+    modules = [shared_mistakes, *(import_module(f"glyphlab.exercises.chapters.ch{name}") for name in LABS)]
+    named = {value for module in modules for value in vars(module).values() if isinstance(value, Mistake)}
+    return named | {edit.mistake for exercise in exercises().values() for edit in getattr(exercise, "edits", ())}
+
+
+def test_every_mistake_is_defined_once_is_tested_and_points_to_a_section():
+    mistakes, tested = all_mistakes(), {name for _, names, _ in answers.WRONG for name in (names or "").split()}
+    assert [name for name, n in Counter(mistake.id for mistake in mistakes).items() if n > 1] == []
+    assert [mistake.id for mistake in mistakes if mistake.section not in section_titles()] == []
+    assert sorted({mistake.id for mistake in mistakes} - tested) == []
 
 
 SWAPS = {

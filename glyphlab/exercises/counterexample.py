@@ -1,7 +1,6 @@
 """Makes a failing input as small as it can be, and draws it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ from ..counts import count_pixels
 
 Probe = tuple[Any, ...]
 
-SHRINK_SECONDS = 0.05
+SHRINK_TRIES = 120
+MOST_WRITTEN = 64
 MOST_DRAWN = 6
 
 
@@ -24,16 +24,13 @@ def size(probe: Probe) -> tuple[int, int]:
 
 def shrink(probe: Probe, fails: Callable[[Probe], bool]) -> Probe:
     """Drop images, rows, columns and pixels for as long as the failure stays."""
-    deadline = perf_counter() + SHRINK_SECONDS
-    while True:
-        for candidate in _simpler(probe):
-            if perf_counter() > deadline:
-                return probe
-            if fails(candidate):
-                probe = candidate
-                break
-        else:
-            return probe
+    candidates = _simpler(probe)
+    for _ in range(SHRINK_TRIES):  # a count and not a time, so that one answer always gets one message
+        if (candidate := next(candidates, None)) is None:
+            break
+        if fails(candidate):
+            probe, candidates = candidate, _simpler(candidate)
+    return probe
 
 
 def draw_pair(pred: Any = None, target: Any = None, *_: Any) -> viz.Picture | None:
@@ -60,24 +57,20 @@ def draw_stack(pred: np.ndarray, target: np.ndarray, panel: Callable[[tuple[int,
     return viz.column(*rows, viz.legend())
 
 
-def written(names: Sequence[str], probe: Probe) -> str:
-    """The probe as Python, to paste into a cell; a large array only by its shape."""
+def written(function: str, names: Sequence[str], probe: Probe) -> str:
+    """The probe as a call to paste into a cell. It sets no variable, so it cannot disturb the lesson."""
+    if large := [arg for arg in probe if isinstance(arg, np.ndarray) and arg.size > MOST_WRITTEN]:
+        return f"# The input is too large to write out. It has the shape {large[0].shape}."
 
     def write(arg: Any) -> str:
-        if isinstance(arg, np.ndarray) and arg.size > 48:
-            return f"...  # {arg.dtype}, shape {arg.shape}"
         if isinstance(arg, np.ndarray):
-            values = (
-                arg.astype(str).astype(float)
-                if arg.dtype.kind == "f"
-                else arg.astype(int)
-                if arg.dtype == bool
-                else arg
-            )
+            # Through text, a float32 keeps its short form.
+            values = arg.astype(str).astype(float) if arg.dtype.kind == "f" else arg * 1 if arg.dtype == bool else arg
             return f'np.array({values.tolist()}, dtype="{arg.dtype}")'
-        return "np.random.default_rng()" if isinstance(arg, np.random.Generator) else repr(arg)[:200]
+        return "np.random.default_rng()" if isinstance(arg, np.random.Generator) else repr(arg)
 
-    return "\n".join(f"{name} = {write(arg)}" for name, arg in zip(names, probe, strict=False))
+    lines = [f"    {write(arg)},  # {name}" for name, arg in zip(names, probe, strict=False)]
+    return "\n".join([f"{function}(", *lines, ")"])
 
 
 def _is_mask(value: Any) -> bool:

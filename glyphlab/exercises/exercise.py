@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .feedback import Feedback
+from .feedback import Feedback, Finding
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,7 +36,8 @@ class Exercise(ABC):
         return "check({})".format(", ".join([f'"{self.id}"', *self.names]))
 
     def blank(self, detail: str = "Replace each `...` with your answer") -> Feedback:
-        return Feedback(self.id, "blank", (f'{detail}, run that cell, then check again. Stuck? `hint("{self.id}")`',))
+        advice = f'{detail}, run that cell, then check again. Stuck? `hint("{self.id}")`'
+        return Feedback(self.id, "blank", (Finding(advice),))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,4 +53,4 @@ class WrittenExercise(Exercise):
         return None
 
     def judge(self, seen: Any, seed: int, answer: Sequence[Any] = ()) -> Feedback:
-        return Feedback(self.id, "note", ("A person marks this answer. Write it in its Markdown cell.",))
+        return Feedback(self.id, "note", (Finding("A person marks this answer. Write it in its Markdown cell."),))

@@ -1,6 +1,7 @@
 """What a student sees. All text is escaped here; only `backticks` become markup."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 from typing import Literal
@@ -14,11 +15,28 @@ class Mistake:
 
     `message` says what the answer really computes and why that differs, but not the fix.
     `section` is the number of the heading that teaches it, such as "2.3".
+    A `minor` one is told after the others.
     """
 
     id: str
     message: str
     section: str
+    minor: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a check has to say, with its evidence."""
+
+    text: str = ""
+    mistake: Mistake | None = None
+    picture: Picture | None = None
+    verbatim: str = ""  # shown as it is: a student's line, or a call to paste
+
+    @property
+    def lines(self) -> list[str]:
+        named = f"{self.mistake.message} See section {self.mistake.section}." if self.mistake else ""
+        return list(filter(None, [named, self.text]))
 
 
 Status = Literal["right", "wrong", "blank", "note"]
@@ -34,33 +52,54 @@ class Feedback:
     Attributes
     ----------
     passed : bool
+    mistakes : tuple of str
+        The ids of the known mistakes that the answer makes, the most important first.
     mistake : str or None
-        The id of a known mistake, if the answer behaves exactly like one.
+        The first of them.
+    share : float
+        Of the exercise's points. It lies between 0 and 1 if only some parts are right.
     """
 
     exercise: str
     status: Status
-    lines: tuple[str, ...] = ()
-    mistake: str | None = None
-    picture: Picture | None = None
-    verbatim: str = ""  # shown as it is: a student's line, or the inputs of a probe
-    diagnosis: tuple[Mistake, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    part_credit: float = 0
 
     @property
     def passed(self) -> bool:
         return self.status == "right"
 
+    @property
+    def share(self) -> float:
+        return 1 if self.passed else self.part_credit
+
+    @property
+    def diagnosis(self) -> list[Mistake]:
+        named = dict.fromkeys(finding.mistake for finding in self.findings)
+        return sorted(filter(None, named), key=lambda mistake: mistake.minor)
+
+    @property
+    def mistakes(self) -> tuple[str, ...]:
+        return tuple(mistake.id for mistake in self.diagnosis)
+
+    @property
+    def mistake(self) -> str | None:
+        return next(iter(self.mistakes), None)
+
     def __bool__(self) -> bool:
         return self.passed
 
     def __repr__(self) -> str:
-        drawn = repr(self.picture) if self.picture else ""
-        return "\n".join(filter(None, [self._heading, *self.lines, self.verbatim, drawn]))
+        parts = ([*one.lines, one.verbatim, repr(one.picture) if one.picture else ""] for one in self.findings)
+        return "\n".join(filter(None, [self._heading, "\n\n".join("\n".join(filter(None, part)) for part in parts)]))
 
     def _repr_html_(self) -> str:
-        extra = f'<pre style="margin:6px 0;white-space:pre-wrap">{escape(self.verbatim)}</pre>' * bool(self.verbatim)
-        drawn = self.picture.img() if self.picture else ""
-        return _box(self._heading, self.lines, _COLOURS[self.status], extra + drawn)
+        blocks = []
+        for one in self.findings:
+            code = one.verbatim and f'<pre style="margin:6px 0;white-space:pre-wrap">{escape(one.verbatim)}</pre>'
+            blocks.append(_paragraphs(one.lines) + code + (one.picture.img() if one.picture else ""))
+        rule = '<hr style="margin:10px 0;border:0;border-top:1px solid #8885">'
+        return _box(self._heading, rule.join(blocks), _COLOURS[self.status])
 
     @property
     def _heading(self) -> str:
@@ -78,28 +117,22 @@ class Note:
         return "\n".join([self.heading, *self.lines])
 
     def _repr_html_(self) -> str:
-        return _box(self.heading, self.lines, _COLOURS["note"])
+        return _box(self.heading, _paragraphs(self.lines), _COLOURS["note"])
 
 
-def wrong(
-    exercise: str,
-    *lines: str,
-    mistake: Mistake | None = None,
-    picture: Picture | None = None,
-    verbatim: str = "",
-) -> Feedback:
-    """Feedback on a wrong answer, led by the diagnosis if there is one."""
-    if mistake:
-        lines = (f"{mistake.message} See section {mistake.section}.", *lines)
-    named = (mistake.id, (mistake,)) if mistake else (None, ())
-    return Feedback(exercise, "wrong", tuple(filter(None, lines)), named[0], picture, verbatim, named[1])
+def wrong(exercise: str, text: str) -> Feedback:
+    """Feedback on an answer that could not be tried at all."""
+    return Feedback(exercise, "wrong", (Finding(text),))
 
 
-def _box(heading: str, lines: tuple[str, ...], colour: str, extra: str = "") -> str:
+def _paragraphs(lines: Iterable[str]) -> str:
     marked = (re.sub("`([^`]+)`", r"<code>\1</code>", escape(line)) for line in lines)
-    body = "".join(f'<p style="margin:6px 0">{line}</p>' for line in marked)
+    return "".join(f'<p style="margin:6px 0">{line}</p>' for line in marked)
+
+
+def _box(heading: str, body: str, colour: str) -> str:
     # The classes keep MathJax away from dollar signs in a student's text.
     return (
         f'<div class="glyphlab-feedback tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};'
-        f'padding:4px 12px;max-width:760px"><div><strong>{escape(heading)}</strong></div>{body}{extra}</div>'
+        f'padding:4px 12px;max-width:760px"><div><strong>{escape(heading)}</strong></div>{body}</div>'
     )

@@ -2,43 +2,25 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..viz import Picture
 from .calling import Outcome, borrowed, call, does_nothing, quiet
-from .counterexample import Probe, draw_pair, shrink, size, written
+from .counterexample import Probe, draw_pair, size
+from .diagnosis import WHOLE, Diagnosis, Model, is_tiny
+from .evidence import Evidence, Trial
 from .exercise import Exercise
-from .feedback import Feedback, Mistake, wrong
-from .plain import has_blank, kind, plain, same, show
+from .feedback import Feedback, Finding, Mistake, wrong
+from .plain import has_blank, kind, numbers_in, plain, same, show
+from .shared_mistakes import CHANGES_INPUT, ERROR_RETURNED, NO_INPUT_CHECK, NOTHING_RETURNED
+from .steps import Edit, Steps
 
 Function = Callable[..., Any]
-
-CHANGES_INPUT = Mistake(
-    "changes-input",
-    "Your function writes into an array that it was given, so the caller's data is different "
-    "afterwards and the next score would be computed on altered masks.",
-    "1.3",
-)
-NOTHING_RETURNED = Mistake(
-    "nothing-returned",
-    "Your function hands nothing back. It may print its result, lack a `return`, or return what `.append` or "
-    "`.sort` gives back, which is `None`.",
-    "1.1",
-)
-ERROR_RETURNED = Mistake(
-    "error-returned", "`return` passes an error on like any other value, and stops nothing. Only `raise` does.", "10.3"
-)
-NO_INPUT_CHECK = Mistake(
-    "no-input-check",
-    "Your scores are right, but your function also answers when the input makes no sense. NumPy "
-    "stretches and sums such arrays without complaint, and the result looks like a score.",
-    "2.4",
-)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -51,8 +33,10 @@ class FunctionExercise(Exercise):
         A right answer. Its parameter names are shown. It raises on input outside the task.
     probes
         Makes tuples of arguments from a random generator.
+    steps
+        The right answer as steps, with the slips that replace them. Any two or three are found together.
     mistakes
-        For each known mistake, one or more functions that make it.
+        For each mistake that is no such slip, one or more whole functions that make it.
     forbids
         Package functions or properties that would do the work for the student.
     refuses
@@ -64,14 +48,15 @@ class FunctionExercise(Exercise):
     describe
         Puts a plain result into words.
     ordinary
-        Tests for probes away from the edges of the task. Two answers with one mistake often differ
-        at the edges, so an answer that matches none on all probes is compared again on these.
+        Tests for probes away from the edges of the task. If no mistakes explain all probes, those
+        that explain these are named, and the rest is shown without a name.
     shrinks
         False if a probe with a row or a pixel removed might be outside the task.
     """
 
     reference: Function
     probes: Callable[[np.random.Generator], Iterable[Probe]]
+    steps: Steps | None = None
     mistakes: Mapping[Mistake, Sequence[Function]] = field(default_factory=dict)
     forbids: Sequence[Any] = ()
     refuses: Mapping[str, Probe] = field(default_factory=dict)
@@ -106,90 +91,70 @@ class FunctionExercise(Exercise):
             return wrong(self.id, str(seen["problem"]))
         if "blank" in seen or all(map(_unwritten, seen["outcomes"])):
             return self.blank(f"Replace the `...` in `{self.names[0]}` with your code")
-        runs = [(*case, got) for case, got in zip(cases(self, seed), seen["outcomes"], strict=True)]
-        failures = [run for run in runs if not self._right(*run)]
-        if failures:
-            failures.sort(key=lambda run: _broke(run[2]))  # a wrong number teaches more than a NaN
-            changed = any("changed" in got for *_, got in runs)
-            with quiet():
-                # `pred &= target` turns IoU into recall, and then the overwriting is the cause.
-                mistake = CHANGES_INPUT if changed else self._diagnose(runs) or self._diagnose_ordinary(runs)
-                failure = self._shrunk(failures[0], answer[0]) if answer and self.shrinks else failures[0]
-            return self._explain(mistake, *failure)
-        for probe, _, got in runs:
-            if "changed" in got:
-                return wrong(self.id, "It changed this input:", mistake=CHANGES_INPUT, verbatim=self._written(probe))
-        for problem, got in zip(self.refuses, seen["refusals"], strict=True):
-            if "Error" in kind(got.get("value")):
-                return wrong(self.id, f"For {problem} it hands back an error as its result.", mistake=ERROR_RETURNED)
-            if "error" not in got:
-                return wrong(self.id, f"It should raise a `ValueError` for {problem}.", mistake=NO_INPUT_CHECK)
-        return Feedback(self.id, "right", (f"`{self.names[0]}` is right on all {len(runs)} test inputs.",))
+        trials = [Trial(*case, got) for case, got in zip(cases(self, seed), seen["outcomes"], strict=True)]
+        evidence = Evidence(self, trials, answer[0] if answer else None)
+        with quiet():
+            findings = [
+                *self._changed_input(evidence),
+                *self._wrong_results(evidence, seed),
+                *self._not_refused(seen["refusals"]),
+            ]
+        if findings:
+            findings.sort(key=lambda finding: bool(finding.mistake and finding.mistake.minor))
+            return Feedback(self.id, "wrong", tuple(_without_repeats(findings)))
+        return Feedback(self.id, "right", (Finding(f"`{self.names[0]}` is right on all {len(trials)} test inputs."),))
 
-    def _right(self, probe: Probe, expected: Any, got: Outcome) -> bool:
-        if "error" in got:
+    def accepts(self, trial: Trial) -> bool:
+        if "error" in trial.got:
             return False
-        if self.agree is same and _exact(probe, expected):
-            return same(got["value"], expected, 1e-13)
-        return self.agree(got["value"], expected)
+        # Even float32 must be exact at 0 and 1, so there the smallest smoothing constant shows.
+        if self.agree is same and is_tiny(trial.probe) and set(numbers_in(trial.expected)) <= {0, 1}:
+            return same(trial.got["value"], trial.expected, 1e-13)
+        return self.agree(trial.got["value"], trial.expected)
 
-    def _diagnose(self, runs: list[tuple[Probe, Any, Outcome]]) -> Mistake | None:
-        """The one known mistake that behaves like the answer on every probe."""
+    @cached_property
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(self.reference).parameters)
 
-        def alike(variant: Function, probe: Probe, expected: Any, got: Outcome) -> bool:
-            made = call(variant, probe)
-            if "error" in got or "error" in made:
-                return got.get("error") == made.get("error")
-            if _exact(probe, expected) and self._right(probe, expected, got) != self._right(probe, expected, made):
-                return False
-            return self.agree(got["value"], made["value"])
+    @cached_property
+    def edits(self) -> list[Edit]:
+        whole = [Edit(mistake, {WHOLE: function}) for mistake, some in self.mistakes.items() for function in some]
+        return (self.steps.edits if self.steps else []) + whole
 
-        # Wrong results first: they rule most variants out at once.
-        runs = sorted(runs, key=lambda run: self._right(*run))
-        matches = [
-            mistake
-            for mistake, variants in self.mistakes.items()
-            if any(all(alike(variant, *run) for run in runs) for variant in variants)
-        ]
-        return matches[0] if len(matches) == 1 else None
+    def _wrong_results(self, evidence: Evidence, seed: int) -> list[Finding]:
+        trials = evidence.trials
+        failing = [place for place, trial in enumerate(trials) if not self.accepts(trial)]
+        if not failing:
+            return []
+        if all(trial.got.get("value", 0) is None for trial in trials):
+            return [Finding(mistake=NOTHING_RETURNED)]
+        diagnosis = Diagnosis(model(self, seed), [t.probe for t in trials], [t.got for t in trials], self.agree)
+        everywhere = [list(range(len(trials)))]
+        for among in everywhere + [[k for k, t in enumerate(trials) if test(*t.probe)] for test in self.ordinary]:
+            guess, named = diagnosis.find(among) if set(among) & set(failing) else (frozenset(), [])
+            if findings := list(filter(None, (evidence.of_mistake(mistake, guess, diagnosis) for mistake in named))):
+                left = [trials[place] for place in failing if diagnosis.explains(guess, place) is False]
+                return findings + ([evidence.of_failure(left)] if left else [])
+        return [evidence.of_failure([trials[place] for place in failing])]
 
-    def _diagnose_ordinary(self, runs: list[tuple[Probe, Any, Outcome]]) -> Mistake | None:
-        for test in self.ordinary:
-            chosen = [run for run in runs if test(*run[0])]
-            telling = not any("error" in got for *_, got in chosen) and not all(self._right(*run) for run in chosen)
-            if telling and (mistake := self._diagnose(chosen)):
-                return mistake
-        return None
+    def _changed_input(self, evidence: Evidence) -> list[Finding]:
+        changed = [trial.probe for trial in evidence.trials if "changed" in trial.got][:1]
+        return [Finding("It changed this input:", CHANGES_INPUT, None, evidence.call_on(probe)) for probe in changed]
 
-    def _shrunk(self, failure: tuple[Probe, Any, Outcome], function: Function) -> tuple[Probe, Any, Outcome]:
-        def run(probe: Probe) -> tuple[Probe, Any, Outcome] | None:
-            expected = call(self.reference, probe)
-            if "error" in expected:
-                return None
-            attempt = (probe, expected["value"], call(function, probe))
-            same_way = attempt[2].get("error") == failure[2].get("error") and _broke(attempt[2]) == _broke(failure[2])
-            return attempt if same_way and not self._right(*attempt) else None
+    def _not_refused(self, refusals: list[Outcome]) -> Iterator[Finding]:
+        for problem, got in zip(self.refuses, refusals, strict=True):
+            if "Error" in kind(got.get("value")):
+                yield Finding(f"For {problem} it hands back an error as its result.", ERROR_RETURNED)
+            elif "error" not in got:
+                yield Finding(f"It should raise a `ValueError` for {problem}.", NO_INPUT_CHECK)
+            if "error" not in got:
+                return
 
-        return run(shrink(failure[0], lambda probe: run(probe) is not None)) or failure
 
-    def _explain(self, mistake: Mistake | None, probe: Probe, expected: Any, got: Outcome) -> Feedback:
-        shape = ""
-        if "error" in got:
-            yours = f"your function raised `{got['error']}`: {got['message']}"
-        elif got["value"] is None and expected is not None:
-            yours = "your function returned `None`. Does every path through it end in a `return`?"
-        else:
-            yours = f"your function returned {self.describe(got['value'])}."
-            forms = kind(got["value"]), kind(expected)
-            # How long a list should be can depend on the input, so that is no rule to state.
-            if forms[0] != forms[1] and not all(form.startswith("a sequence") for form in forms):
-                shape = f"It should return {forms[1]}, not {forms[0]}."
-        result = f"On the input below the answer is {self.describe(expected)}, but {yours}"
-        verbatim = "\n\n".join(filter(None, [got.get("line"), self._written(probe)]))
-        return wrong(self.id, shape, result, mistake=mistake, picture=self.draw(*probe), verbatim=verbatim)
-
-    def _written(self, probe: Probe) -> str:
-        return written(list(inspect.signature(self.reference).parameters), probe)
+@lru_cache(maxsize=64)
+def model(exercise: FunctionExercise, seed: int) -> Model:
+    """One for each seed, since it keeps its results on that seed's probes."""
+    return Model(exercise.steps or Steps(exercise.reference), exercise.edits)
 
 
 @lru_cache(maxsize=256)
@@ -200,19 +165,12 @@ def cases(exercise: FunctionExercise, seed: int) -> list[tuple[Probe, Any]]:
         return [(probe, plain(exercise.reference(*copy.deepcopy(probe)))) for probe in probes]
 
 
-def _exact(probe: Probe, expected: Any) -> bool:
-    """Whether even float32 must be exact here, so that the smallest smoothing constant shows."""
-    tiny = all(isinstance(arg, np.ndarray) and arg.ndim >= 2 and arg.size <= 2 for arg in probe)
-    return tiny and _zero_or_one(expected)
-
-
-def _zero_or_one(value: Any) -> bool:
-    return all(map(_zero_or_one, value)) if isinstance(value, list) else value in (0, 1)
-
-
-def _broke(outcome: Outcome) -> bool:
-    value = outcome.get("value")
-    return "error" in outcome or (isinstance(value, float) and not np.isfinite(value))
+def _without_repeats(findings: list[Finding]) -> Iterator[Finding]:
+    """Two mistakes in a row may show on one input, which is then written and drawn once."""
+    for before, finding in zip([None, *findings], findings, strict=False):
+        if before and finding.verbatim and finding.verbatim == before.verbatim:
+            finding = Finding(finding.text.replace("the input below", "the same input"), finding.mistake)
+        yield finding
 
 
 def _unwritten(outcome: Outcome) -> bool:

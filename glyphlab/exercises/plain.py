@@ -2,14 +2,14 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping, Set, ValuesView
+from collections.abc import Callable, Iterator, Mapping, Set, ValuesView
 from itertools import islice
 from math import isclose, isnan
 from typing import Any
 
 import numpy as np
 
-from ..viz import fraction
+from ..viz.picture import decimal, fraction
 
 MAX_ITEMS = 100_000
 TOLERANCE = 1e-6  # room for float32 arithmetic
@@ -87,6 +87,37 @@ def same(got: Any, expected: Any, tolerance: float = TOLERANCE) -> bool:
     return False
 
 
+def numbers_in(value: Any) -> Iterator[float]:
+    """Every number in a plain value, in order."""
+    if isinstance(value, list):
+        for item in value:
+            yield from numbers_in(item)
+    elif isinstance(value, int | float):
+        yield value
+
+
+def with_numbers(change: Callable[[float], float], value: Any) -> Any:
+    """The value with each of its numbers changed."""
+    if isinstance(value, list):
+        return [with_numbers(change, item) for item in value]
+    return change(value) if isinstance(value, int | float) else value
+
+
+def first_difference(got: Any, expected: Any, place: str = "") -> str:
+    """For two values that look alike in short."""
+    if isinstance(got, dict) and isinstance(expected, dict) and got.keys() == expected.keys() == {"set"}:
+        extra = [item for item in got["set"] if item not in expected["set"]]
+        lacking = [item for item in expected["set"] if item not in got["set"]]
+        return f"Yours also holds {show(extra[0])}." if extra else f"Yours lacks {show(lacking[:1])[1:-1]}."
+    if isinstance(got, list) and isinstance(expected, list):
+        if len(got) != len(expected):
+            return f"Yours{place} has {len(got)} entries, not {len(expected)}."
+        for k, (one, other) in enumerate(zip(got, expected, strict=True)):
+            if not same(one, other, 1e-13):
+                return first_difference(one, other, f"{place}[{k}]")
+    return f"In full, yours{place} is {got!r:.60} and not {expected!r:.60}."
+
+
 def kind(value: Any) -> str:
     """The type and shape of a plain value, in words."""
     if isinstance(value, int | float):
@@ -111,7 +142,7 @@ def _number(value: float) -> str:
     words = fraction(value)
     denominator = int(words.partition(" = ")[0].partition("/")[2] or 1)
     typed = denominator > 40 and round(value, 6) == value  # nobody means 0.667 as 667/1000
-    return f"{value:.7g}" if typed or denominator > 1000 else words
+    return decimal(value) if typed or denominator > 1000 else words
 
 
 def show(value: Any, limit: int = 160) -> str:

@@ -27,7 +27,7 @@ def check(exercise_id: str, *answer: Any) -> Feedback:
     Returns
     -------
     Feedback
-        With `.passed`, and `.mistake`: the id of a known mistake, or None.
+        With `.passed`; `.mistakes`, the ids of the known mistakes in it; and `.mistake`, the first or None.
 
     Examples
     --------
@@ -60,16 +60,16 @@ def progress(chapter: str | int) -> Note:
     if lab is None:
         return Note("No such chapter", (f"The chapters are {', '.join(name[:2] for name in labs())}.",))
     states = {"right": "✓ {}: correct", "wrong": "✗ {}: not yet right", "blank": "○ {}: not attempted yet"}
-    lines, earned, possible = [], 0, 0
+    lines, earned, possible = [], 0.0, 0
     for exercise in lab:
         if isinstance(exercise, WrittenExercise):
             lines.append(f"✎ {exercise.title}: marked by a person, for {exercise.points} further points")
             continue
         status = _results[exercise.id].status if exercise.id in _results else "blank"
         lines.append(states[status].format(exercise.title))
-        earned += exercise.points * (status == "right")
+        earned += exercise.points * _results[exercise.id].share if exercise.id in _results else 0
         possible += exercise.points
-    return Note(f"Progress: {earned} of {possible} checked points", tuple(lines))
+    return Note(f"Progress: {round(earned, 2):g} of {possible} checked points", tuple(lines))
 
 
 def _unknown(exercise_id: object) -> str:

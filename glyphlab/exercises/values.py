@@ -8,8 +8,9 @@ import numpy as np
 
 from ..viz import Picture
 from .exercise import Exercise
-from .feedback import Feedback, Mistake, wrong
+from .feedback import Feedback, Finding, Mistake
 from .plain import has_blank, kind, plain, show
+from .shared_mistakes import PERCENT
 
 THREE_DECIMALS = 0.001
 MAX_SIDE = 256
@@ -22,23 +23,63 @@ class Unmet(Exception):
         self.message, self.mistake, self.picture = message, mistake, picture
 
 
+@dataclass(frozen=True)
+class Part:
+    """What can be right on its own. `verify` gets the values of `names`, as plain values.
+
+    It raises `Unmet`, or returns a picture or None. Parts share the exercise's points by their `weight`.
+    """
+
+    names: tuple[str, ...]
+    verify: Callable[..., Picture | None]
+    weight: float = 1
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ValueExercise(Exercise):
-    """`verify` gets the answer as plain values and raises `Unmet`, or returns a picture or None."""
+    """Give either `parts` or, for an answer that stands or falls as a whole, one `verify` of all its names."""
 
-    verify: Callable[..., Picture | None]
+    verify: Callable[..., Picture | None] | None = None
+    parts: Sequence[Part] = ()
 
     def observe(self, answer: Sequence[Any], seed: int) -> list[Any]:
         return [plain(value) for value in answer]
 
     def judge(self, seen: list[Any], seed: int, answer: Sequence[Any] = ()) -> Feedback:
-        left = [f"`{name}`" for name, value in zip(self.names, seen, strict=True) if has_blank(value)]
-        if left:
-            return self.blank(f"Replace the `...` in {', '.join(left)} with your answer")
-        try:
-            return Feedback(self.id, "right", picture=self.verify(*seen))
-        except Unmet as unmet:
-            return wrong(self.id, unmet.message, mistake=unmet.mistake, picture=unmet.picture)
+        values = dict(zip(self.names, seen, strict=True))
+        parts = [Part(self.names, self.verify)] if self.verify else self.parts
+        left = [name for name in self.names if has_blank(values[name])]
+        replace = f"Replace the `...` in {_listed(left)} with your answer"
+        tried = [part for part in parts if not set(part.names) & set(left)]
+        if not tried:
+            return self.blank(replace)
+        right, pictures, faults = [], [], list[Finding]()
+        for part in tried:
+            try:
+                pictures.append(part.verify(*(values[name] for name in part.names)))
+                right.append(part)
+            except Unmet as unmet:
+                told = unmet.mistake and any(fault.mistake == unmet.mistake for fault in faults)
+                message = f"{unmet.message} It has the same mistake." if told else unmet.message
+                faults.append(Finding(message, None if told else unmet.mistake, unmet.picture))
+        if len(right) == len(parts):
+            return Feedback(self.id, "right", tuple(Finding(picture=picture) for picture in pictures if picture))
+        share = sum(part.weight for part in right) / sum(part.weight for part in parts)
+        settled = [name for name in self.names if all(part in right for part in parts if name in part.names)]
+        so_far = f"Right so far: {_listed(settled) or 'some of it'}, for {self.points * share:.3g} of {self.points}."
+        summary = " ".join([*([so_far] if right else []), *([f"{replace}."] if left else [])])
+        return Feedback(self.id, "wrong", (*faults, *([Finding(summary)] if summary else [])), share)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def one_number(
+    name: str, expected: float, usual: Mapping[Mistake, float | Iterable[float]] | None = None, **options: float
+) -> Part:
+    """The commonest part: `expect` on one variable."""
+    return Part((name,), lambda value: expect(name, value, expected, usual, **options))
 
 
 def require(holds: object, message: str, mistake: Mistake | None = None, picture: Picture | None = None) -> None:
@@ -62,13 +103,17 @@ def expect(
     tolerance: float = THREE_DECIMALS,
 ) -> None:
     """Require a number. `usual` gives the value or values that each known mistake leads to."""
-    if abs(number(name, value) - expected) < tolerance:
+    miss = abs(number(name, value) - expected)
+    # A number typed to three decimals must be the rounded or the cut one, and not its neighbour.
+    typed = tolerance == THREE_DECIMALS and value == round(value, 3)
+    if miss < tolerance and (not typed or miss <= 0.00051 or abs(value) <= abs(expected)):
         return
     yours = f"Your `{name}` is {show(value)}."
-    for mistake, wrong_values in (usual or {}).items():
-        require(not (abs(np.array(wrong_values, float) - value) < tolerance).any(), yours, mistake)
-    if value == round(expected, 2):
+    if value == round(expected, 2) and tolerance <= THREE_DECIMALS:  # before any mistake that rounds alike
         raise Unmet(f"{yours} That is close: give a fraction, or at least three decimals.")
+    named = [m for m, values in (usual or {}).items() if (abs(np.array(values, float) - value) < tolerance).any()]
+    require(not named, yours, named[0] if named else None)
+    require(not abs(value - 100 * expected) < min(100 * tolerance, abs(value) / 100), yours, PERCENT)
     raise Unmet(f"{yours} That is not the value asked for.")
 
 
@@ -79,6 +124,11 @@ def expect_choice(name: str, value: Any, expected: str, others: Mapping[str, Mis
         require(word != option.casefold(), f"`{name}` is not {option!r}.", mistake)
     options = ", ".join(f'"{option}"' for option in sorted([expected, *others]))
     require(word == expected.casefold(), f"`{name}` should be one of {options}, but it is {show(value)}.")
+
+
+def depth(value: Any) -> int:
+    """How many axes nested lists have, going by their first entries."""
+    return 1 + depth(value[0]) if isinstance(value, list) and value else int(isinstance(value, list))
 
 
 def numbers(name: str, value: Any, shape: tuple[int | None, ...]) -> np.ndarray:

@@ -45,7 +45,7 @@ class Result(Event):
     counts: bool = True
     version: str = ""  # of what was graded, and how
     note: str = ""
-    points: dict[str, int | None] | None = None  # None: not known, for all exercises or for one
+    points: dict[str, float | None] | None = None  # None: not known, for all exercises or for one
     mistakes: dict[str, list[dict[str, str]]] = field(default_factory=dict)
     answer_digests: dict[str, str] = field(default_factory=dict)
     detail: str = field(default="", compare=False)  # the key of its feedback, code and written answers
@@ -55,9 +55,9 @@ class Result(Event):
         return cls(handin=HandIn(**data["handin"]), **{name: data[name] for name in data.keys() - {"handin"}})
 
     @property
-    def total(self) -> int | None:
+    def total(self) -> float | None:
         known = [points for points in (self.points or {}).values() if points is not None]
-        return sum(known) if self.points is not None and len(known) == len(self.points) else None
+        return round(sum(known), 6) if self.points is not None and len(known) == len(self.points) else None
 
 
 @dataclass(kw_only=True)

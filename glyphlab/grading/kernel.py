@@ -84,8 +84,8 @@ class Kernel:
             if self.newer_python:
                 self.suspicion.never_ran(source, "it was written for a newer Python than the grader's")
         for key, exercise in self.exercises.items():
-            if all(name in self.shell.user_ns for name in exercise.names):
-                self._queue(key, [self.shell.user_ns[name] for name in exercise.names], only_if_new=number > 0)
+            if any(name in self.shell.user_ns for name in exercise.names):
+                self._queue(key, [self.shell.user_ns.get(name, ...) for name in exercise.names], only_if_new=number > 0)
             for name in self.suspicion.doubted.keys() & exercise.names:
                 self.doubts[key] = self.suspicion.doubted[name]
         return {

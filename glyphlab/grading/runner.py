@@ -137,8 +137,8 @@ class _Runner:
         self._offer(verdict, observed.get("cells"))
 
     def _offer(self, feedback: Feedback, cells: Any) -> None:
-        def rank(verdict: Feedback) -> tuple[bool, ...]:
-            return verdict.passed, verdict.mistake is not None, verdict.status == "wrong"
+        def rank(verdict: Feedback) -> tuple[float, ...]:
+            return verdict.share, verdict.mistake is not None, verdict.status == "wrong"
 
         key = feedback.exercise
         if rank(feedback) >= rank(self.found.verdicts.get(key, feedback)):

@@ -4,7 +4,7 @@ from base64 import b64encode
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from html import escape
-from math import isfinite, isnan
+from math import isclose, isfinite, isnan
 from typing import Any
 from uuid import uuid4
 
@@ -125,8 +125,20 @@ def fraction(value: float) -> str:
         return "undefined (0/0)" if isnan(value) else str(value)
     exact = Fraction(float(value)).limit_denominator(20_000)
     if abs(exact - value) > 1e-13:
-        return f"{value:.13g}" if abs(exact - value) < 1e-9 else f"{value:.7g}"
+        return decimal(value)
     return str(exact) if exact.denominator == 1 else f"{exact} = {value:.3f}"
+
+
+def decimal(value: float) -> str:
+    """Seven digits, or as many as it takes not to pass for a rounder number.
+
+    >>> decimal(0.25), decimal(2**0.5), decimal(1 / (1 + 1e-8))
+    ('0.25', '1.414214', '0.99999999')
+    """
+    forms = (f"{value:.{digits}g}" for digits in range(7, 18))
+    return next(
+        form for form in forms if float(form) != float(f"{value:.4g}") or isclose(float(form), value, rel_tol=1e-14)
+    )
 
 
 def _joined(pictures: tuple[Picture, ...]) -> str:

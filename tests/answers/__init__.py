@@ -4,7 +4,7 @@ They are written as a student would write them, and import nothing from `glyphla
 """
 
 RIGHT = []  # (exercise id, answer)
-WRONG = []  # (exercise id, the mistake's id or None, answer)
+WRONG = []  # (exercise id, its mistakes' ids with spaces between, or None, answer)
 EQUIVALENT = {}  # (exercise id, mutated line): why the mutant is still right
 
 

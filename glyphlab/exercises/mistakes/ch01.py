@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..feedback import Mistake
-from ..functions import NOTHING_RETURNED, Function
+from ..functions import Function
+from ..shared_mistakes import NOTHING_RETURNED
 
 Pixels = set[tuple[int, int]]
 Shape = tuple[int, int]

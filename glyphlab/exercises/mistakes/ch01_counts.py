@@ -8,7 +8,8 @@ import numpy as np
 
 from ..feedback import Mistake
 from ..formulas import areas
-from ..functions import NOTHING_RETURNED, Function
+from ..functions import Function
+from ..shared_mistakes import NOTHING_RETURNED
 from .ch01 import SQUARE_ONLY, returns_nothing, to_set
 
 SWAPPED = Mistake(

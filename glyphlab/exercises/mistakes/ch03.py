@@ -5,7 +5,8 @@ from math import sqrt
 
 from .. import formulas
 from ..feedback import Mistake
-from ..functions import NOTHING_RETURNED, Function
+from ..functions import Function
+from ..shared_mistakes import NOTHING_RETURNED
 from .ch01 import returns_nothing
 
 WRONG_WAY = Mistake(

@@ -8,7 +8,8 @@ import numpy as np
 from .. import formulas
 from ..feedback import Mistake
 from ..formulas import Formula, areas
-from ..functions import NOTHING_RETURNED, Function
+from ..functions import Function
+from ..shared_mistakes import NOTHING_RETURNED
 from .ch01 import returns_nothing
 
 NO_GUARD = Mistake(

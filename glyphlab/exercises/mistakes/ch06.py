@@ -10,7 +10,7 @@ from numpy import exp, log
 from .. import formulas
 from ..feedback import Mistake
 from ..formulas import merged, wrong_forms
-from ..functions import NOTHING_RETURNED
+from ..shared_mistakes import NOTHING_RETURNED
 
 Function = Callable[..., Any]
 Catalogue = dict[Mistake, list[Function]]

@@ -9,7 +9,7 @@ import numpy as np
 from .. import formulas
 from ..feedback import Mistake
 from ..formulas import merged, wrong_forms
-from ..functions import NOTHING_RETURNED
+from ..shared_mistakes import NOTHING_RETURNED
 from .ch06 import Catalogue, Function, then, wrong_returns
 
 VOID = 255

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..feedback import Mistake
 from ..formulas import ROUNDED
-from ..functions import NOTHING_RETURNED
+from ..shared_mistakes import NOTHING_RETURNED
 
 Function = Callable[..., Any]
 

@@ -1,0 +1,109 @@
+"""A mistake replaces one step of the right answer, so mistakes compose.
+
+A right answer is a function whose keyword arguments are its steps. Diagnosis looks for the
+fewest replaced steps with which that function behaves as the student's does.
+
+>>> from .feedback import Mistake
+>>> def mean(values, *, keep=list, divisor=len):
+...     return sum(keep(values)) / divisor(keep(values))
+>>> ZEROS, SHORT = Mistake("zeros", "You drop zeros.", "1.1"), Mistake("short", "You divide by n - 1.", "1.1")
+>>> steps = Steps(mean, Slip(ZEROS, keep=[lambda v: [x for x in v if x]]), Slip(SHORT, divisor=[lambda v: len(v) - 1]))
+>>> steps.run(steps.edits, [[0, 2, 4]])
+6.0
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from .feedback import Mistake
+
+MOST_MISTAKES = 3  # besides slips in the output
+BEAM = 3  # partial explanations that are followed up
+CLUES = 4  # probes from which each takes its next step
+
+
+class Unspecified(Exception):
+    """Raised by a step on an input where answers with the same mistake differ, as at a 0/0 that it causes."""
+
+
+class Slip:
+    """The ways to make a mistake: other values for a step, or for several steps in every combination."""
+
+    def __init__(self, mistake: Mistake, **steps: Sequence[Any]) -> None:
+        self.edits = [Edit(mistake, dict(zip(steps, values, strict=True))) for values in product(*steps.values())]
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    mistake: Mistake
+    changes: dict[str, Any]
+
+
+Guess = frozenset[Edit]
+
+
+class Steps:
+    """A right `function` with its slips, the weightiest first. `right` sets steps that differ from its defaults."""
+
+    def __init__(self, function: Callable[..., Any], *slips: Slip, **right: Any) -> None:
+        self.function, self.right = function, right
+        self.edits = [edit for slip in slips for edit in slip.edits]
+
+    def run(self, edits: Iterable[Edit], arguments: Sequence[Any]) -> Any:
+        steps = dict(self.right)
+        for edit in edits:
+            steps.update(edit.changes)
+        return self.function(*arguments, **steps)
+
+
+# Whether a guess gives the student's result on a probe. None if it does not say.
+Explains = Callable[[Guess, int], bool | None]
+
+
+def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], explains: Explains) -> list[Guess]:
+    """The smallest guesses that explain every probe. The probes come simplest first.
+
+    Trying all triples would take minutes. But a simple probe seldom shows more than one mistake, so
+    a guess grows only by an edit that explains a simple probe which it could not explain before.
+    """
+
+    def misses(guess: Guess) -> Iterator[int]:
+        return (probe for probe in probes if explains(guess, probe) is False)
+
+    def complete(guess: Guess) -> bool:
+        return next(misses(guess), None) is None and 3 * sum(bool(explains(guess, p)) for p in probes) > len(probes)
+
+    def grown(guess: Guess, clues: Sequence[int], every: bool) -> Iterator[Guess]:
+        taken = {step for edit in guess for step in edit.changes}
+        for edit in edits:
+            if taken.isdisjoint(edit.changes):
+                verdicts = (explains(guess | {edit}, clue) for clue in clues)
+                if next((v for v in verdicts if v is not None), False) if every else any(verdicts):
+                    yield guess | {edit}
+
+    def pruned(guess: Guess) -> Guess:
+        return next((pruned(guess - {e}) for e in sorted(guess, key=edits.index) if complete(guess - {e})), guess)
+
+    level, found = starts, list(filter(complete, starts))
+    for depth in range(1, MOST_MISTAKES + 1):
+        clues = {guess: list(misses(guess)) for guess in level}
+        found += [new for guess in level for new in grown(guess, clues[guess], every=True) if complete(new)]
+        if found or depth == MOST_MISTAKES:
+            break
+        partial = dict.fromkeys(new for guess in level for new in grown(guess, clues[guess][:CLUES], every=False))
+        level = _best(list(partial), probes, explains)
+    found = list(dict.fromkeys(map(pruned, found)))
+    return [guess for guess in found if len(guess) == min(map(len, found))]
+
+
+def _best(guesses: list[Guess], probes: Sequence[int], explains: Explains) -> list[Guess]:
+    """Those that explain the most probes. The field is halved as it goes, since most fall behind at once."""
+    scores, done = dict.fromkeys(guesses, 0.0), 0
+    while done < len(probes):
+        for guess in scores:
+            scores[guess] += sum({True: 1, None: 0.5, False: 0}[explains(guess, p)] for p in probes[done : done + 10])
+        leaders = sorted(scores, key=lambda guess: -scores[guess])[: max(3 * BEAM, len(scores) // 2)]
+        scores, done = {guess: scores[guess] for guess in leaders}, done + 10
+    return list(scores)[:BEAM]

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import dataclasses
 import pkgutil
 from collections import Counter
 from importlib import import_module
@@ -62,6 +63,7 @@ def test_wrong_answers_fail_and_are_named(exercise):
 @each(FunctionExercise)
 def test_probes_tell_the_slips_apart(exercise):
     """With no slip the steps are right, and with one they get that slip's name and no other."""
+    exercise = dataclasses.replace(exercise, refuses={})
     assert not exercise.steps or verdict(exercise, [answer_with(exercise)], seed=0).passed
     found = [
         (edit.mistake.id, verdict(exercise, [answer_with(exercise, edit)], seed=1).mistakes) for edit in exercise.edits

@@ -86,6 +86,7 @@ def stacks(rng: np.random.Generator) -> Iterator[Probe]:
         pred, target = overlapping(rng, *shape)
         pred[0, :, :rows] = target[0, :, :rows] = 1
         yield pred, target
+    yield large_pair(1, 1, dtype=np.uint8)
 
 
 def every_pair_overlaps(pred: np.ndarray, target: np.ndarray) -> bool:

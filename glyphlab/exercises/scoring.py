@@ -110,6 +110,7 @@ def formula_slips(factor: int) -> list[Slip]:
     overlap, one = [lambda i, a, b, n: i], [lambda i, a, b, n: 1 + 0 * i]
     constants = (1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1)  # the first stands for all that are smaller
     wrapped = [lambda i, a, b, n: (i % 256, a, b, n), lambda i, a, b, n: (i % 256, a % 256, b % 256, n)]
+    wrapped.append(lambda i, a, b, n: (i % 2**16, a % 2**16, b % 2**16, n))
     return [
         Slip(known.RECALL, top=overlap, bottom=[lambda i, a, b, n: a]),
         Slip(known.PRECISION, top=overlap, bottom=[lambda i, a, b, n: b]),

@@ -73,7 +73,8 @@ def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], ex
         return (probe for probe in probes if explains(guess, probe) is False)
 
     def complete(guess: Guess) -> bool:
-        return next(misses(guess), None) is None and 3 * sum(bool(explains(guess, p)) for p in probes) > len(probes)
+        """It is never wrong, and does not get there by saying next to nothing."""
+        return next(misses(guess), None) is None and 6 * sum(bool(explains(guess, p)) for p in probes) > len(probes)
 
     def grown(guess: Guess, clues: Sequence[int], every: bool) -> Iterator[Guess]:
         taken = {step for edit in guess for step in edit.changes}

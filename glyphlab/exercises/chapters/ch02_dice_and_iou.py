@@ -1,6 +1,6 @@
 """Exercises of chapter 2."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,24 +8,14 @@ import numpy as np
 from ... import viz
 from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
-from .. import formulas, probes
+from .. import probes, scoring
+from .. import shared_mistakes as known
+from ..counterexample import Probe
 from ..feedback import Mistake
-from ..formulas import Formula, areas, merged, wrong_forms
 from ..functions import FunctionExercise
-from ..values import ValueExercise, expect, masks, require
+from ..steps import Slip, Steps
+from ..values import ValueExercise, masks, one_number, require
 
-ALONG_AN_AXIS = Mistake(
-    "wrong-axes",
-    "You score each row or column of the mask on its own. A mask is one set of pixels, so its pixels "
-    "are counted all together.",
-    "2.4",
-)
-PART_OF_MASK = Mistake(
-    "part-of-mask",
-    "Only some rows or columns reach your result. Look at the limits of your loops, at where `return` stands, "
-    "and at totals that start again from 0.",
-    "2.4",
-)
 NOT_PIXELS = Mistake(
     "sets-not-of-pixels",
     "Your sets do not hold pixels. They hold values, whole rows, or single coordinates, but a pixel is a "
@@ -37,9 +27,6 @@ NOT_COUNTED = Mistake(
     "The True pixels are never counted: dividing two arrays divides pixel by pixel, and gives an array.",
     "2.4",
 )
-ANY_OVERLAP = Mistake(
-    "any-for-count", "You only ask whether the masks share a pixel, as `any` or `max` does, and not how many.", "2.4"
-)
 SAME_DAMAGE = Mistake(
     "size-ignored", "That is the small object's score. The same four pixels weigh far less beside 400.", "2.6"
 )
@@ -50,55 +37,28 @@ SIZE_WITHOUT_EXTRAS = Mistake(
 )
 
 
-def _on_pair(formula: Formula, axis: int | None = None) -> Callable[..., Any]:
-    return lambda pred, target: formula(*areas(pred, target, axis))
+def _sets_of(elements: Callable[[np.ndarray], Any]) -> scoring.Step:
+    def count(pred: np.ndarray, target: np.ndarray, _: Any) -> tuple[Any, ...]:
+        a, b = set(elements(target[0, 0])), set(elements(pred[0, 0]))
+        return *(np.full((1, 1, 1, 1), float(len(some))) for some in (a & b, a, b)), pred.size
+
+    return count
 
 
-def _pair_mistakes(score: Formula, wrong: dict[Mistake, list[Formula]]) -> dict[Mistake, list[Any]]:
-    right = _on_pair(score)
-
-    def by_line(reduce: Callable[..., Any], axis: int) -> Callable[..., Any]:
-        return lambda pred, target: reduce(_on_pair(score, axis)(pred, target))
-
-    def on_part(part: Any) -> Callable[..., Any]:
-        return lambda pred, target: right(pred[part], target[part])
-
-    def on_sets(elements: Callable[..., Any]) -> Callable[..., Any]:
-        def wrongly(pred: np.ndarray, target: np.ndarray) -> Any:
-            a, b = set(elements(target)), set(elements(pred))
-            return score(len(a & b), len(a), len(b), pred.size)
-
-        return wrongly
-
-    reductions = (np.asarray, np.mean, np.nanmean, np.sum, np.nansum, lambda scores: np.nan_to_num(scores).mean())
-    parts = (np.s_[:1], np.s_[-1:], np.s_[1:], np.s_[:-1], np.s_[:, :1], np.s_[:, -1:], np.s_[1:, 1:], np.s_[:-1, :-1])
-    lists: tuple[Callable[..., Any], ...] = (
-        np.ravel,
-        lambda m: np.nonzero(m)[0],
-        lambda m: np.nonzero(m)[1],
-        lambda m: np.argwhere(m).ravel(),
-        lambda m: map(tuple, m),
-    )
-    return merged(
-        {mistake: list(map(_on_pair, variants)) for mistake, variants in wrong.items()},
-        wrong_forms(right),
-        {
-            ALONG_AN_AXIS: [by_line(reduce, axis) for reduce in reductions for axis in (0, 1)],
-            PART_OF_MASK: [
-                *map(on_part, parts),
-                lambda pred, target: right(pred[:, : len(pred)], target[:, : len(pred)]),
-            ],
-            NOT_PIXELS: list(map(on_sets, lists)),
-            NOT_COUNTED: [
-                lambda pred, target: score((pred & target) * 1, target * 1, pred * 1, 1),
-            ],
-            ANY_OVERLAP: [lambda pred, target: (pred & target).any()],
-        },
-    )
+_ONE_PAIR = [
+    Slip(known.WRONG_AXES, axes=[(2,), (3,)], over_images=[scoring.mean, lambda s, _: s, lambda s, _: s.sum()]),
+    Slip(
+        known.PART_OF_MASK,
+        select=scoring.parts(np.s_[:, :, :1], np.s_[:, :, -1:], np.s_[:, :, 1:, 1:], np.s_[:, :, :-1, :-1]),
+    ),
+    Slip(known.PART_OF_MASK, select=[lambda p, t: (p[..., : p.shape[2]], t[..., : t.shape[2]])]),
+    Slip(NOT_PIXELS, count=[_sets_of(np.ravel), _sets_of(lambda m: m.nonzero()[0]), _sets_of(lambda m: map(tuple, m))]),
+]
 
 
-def _partly_overlap(pred: np.ndarray, target: np.ndarray) -> bool:
-    return bool((pred & target).any() and (pred != target).any() and not (pred | target).all())
+def _pairs(rng: np.random.Generator) -> Iterator[Probe]:
+    yield from probes.pairs(rng)
+    yield probes.large_pair()
 
 
 def _reference(metric: str) -> Callable[..., float]:
@@ -113,29 +73,15 @@ def _one_third(pred: Any, target: Any) -> viz.Picture:
     counts, picture = count_pixels(pred, target), viz.compare(pred, target, side=132)
     require(pred.any() and target.any(), "Both masks need some foreground.", picture=picture)
     score = f"Your pair has IoU {viz.fraction(counts.iou)}, not 1/3."
-    require(counts.dice != 1 / 3, score, formulas.DICE_FOR_IOU, picture)
+    require(counts.dice != 1 / 3, score, known.DICE_FOR_IOU, picture)
     require(counts.iou == 1 / 3, score, picture=picture)
     require(counts.fn, "The IoU is 1/3, but the pair has no FN.", picture=picture)
     require(counts.fp > counts.fn, "The IoU is 1/3, but the pair needs more FP than FN.", picture=picture)
     return picture
 
 
-def _size_effect(small: Any, large: Any) -> None:
-    usual = {
-        formulas.IOU_FOR_DICE: 1 / 2,
-        formulas.MISSING_TWO: 1 / 3,
-        SIZE_WITHOUT_EXTRAS: 1,
-        formulas.PERCENT: 200 / 3,
-    }
-    expect("dice_small", small, 2 / 3, usual)
-    usual = {
-        formulas.IOU_FOR_DICE: 100 / 101,
-        formulas.MISSING_TWO: 100 / 201,
-        SIZE_WITHOUT_EXTRAS: 1,
-        SAME_DAMAGE: 2 / 3,
-    }
-    expect("dice_large", large, 200 / 201, usual)
-
+_SMALL = {known.IOU_FOR_DICE: 1 / 2, known.MISSING_TWO: 1 / 3, SIZE_WITHOUT_EXTRAS: 1}
+_LARGE = {known.IOU_FOR_DICE: 100 / 101, known.MISSING_TWO: 100 / 201, SIZE_WITHOUT_EXTRAS: 1, SAME_DAMAGE: 2 / 3}
 
 EXERCISES = [
     FunctionExercise(
@@ -149,10 +95,10 @@ EXERCISES = [
             "`(pred & target).sum()` is the top of the fraction. Build the bottom the same way, and divide with `/`.",
         ),
         reference=_reference("iou"),
-        probes=probes.pairs,
-        mistakes=_pair_mistakes(formulas.iou, formulas.WRONG_IOU),
+        probes=_pairs,
+        steps=Steps(scoring.score, *scoring.IOU, *_ONE_PAIR),
+        mistakes={NOT_COUNTED: [lambda pred, target: (pred & target) / (pred | target)]},
         forbids=(Counts.iou, Counts.dice),
-        ordinary=(_partly_overlap,),
     ),
     FunctionExercise(
         id="dice",
@@ -166,10 +112,10 @@ EXERCISES = [
             "twice, so the top must too.",
         ),
         reference=_reference("dice"),
-        probes=probes.pairs,
-        mistakes=_pair_mistakes(formulas.dice, formulas.WRONG_DICE),
+        probes=_pairs,
+        steps=Steps(scoring.score, *scoring.DICE, *_ONE_PAIR, **scoring.DICE_STEPS),
+        mistakes={NOT_COUNTED: [lambda pred, target: 2 * (pred & target) / (pred * 1 + target)]},
         forbids=(Counts.iou, Counts.dice),
-        ordinary=(_partly_overlap,),
     ),
     ValueExercise(
         id="one-third",
@@ -193,6 +139,6 @@ EXERCISES = [
             "The prediction covers the whole target, so i = a, and b is four more than a.",
             "For the small object, a = i = 4 and b = 8. Put these into 2i / (a + b), then do the same with a = 400.",
         ),
-        verify=_size_effect,
+        parts=[one_number("dice_small", 2 / 3, _SMALL), one_number("dice_large", 200 / 201, _LARGE)],
     ),
 ]

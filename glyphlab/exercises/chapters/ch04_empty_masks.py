@@ -9,14 +9,165 @@ from ... import viz
 from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
 from ...metrics import binary_mask_metrics
-from .. import averaging, probes
+from .. import probes, scoring
+from .. import shared_mistakes as known
 from ..counterexample import Probe, draw_pair
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..mistakes.ch04 import WRONG_FRAMES, WRONG_RULES
-from ..plain import same
-from ..values import ValueExercise, expect, masks, require
+from ..steps import Slip, Steps
+from ..values import ValueExercise, depth, masks, one_number, require
 
+NO_GUARD = Mistake(
+    "empty-pair-unguarded",
+    "When both masks are empty, the 0/0 gets through as NaN, `None` or an error. The caller's rule is never applied.",
+    "4.1",
+)
+FIXED_RULE = Mistake(
+    "rule-ignored",
+    "An empty pair gets a fixed score that is not the `empty_score` asked for. The rule is the caller's choice.",
+    "4.2",
+)
+RULE_ALTERED = Mistake(
+    "rule-altered",
+    "You spot the empty pair, but change `empty_score` before returning it, as `or`, `int` or arithmetic would.",
+    "4.2",
+)
+ALARM_AS_EMPTY = Mistake(
+    "false-alarm-as-empty-pair",
+    "You treat every empty target as an empty pair. If something was predicted there, the frame is a "
+    "false alarm, and its score is not 0/0.",
+    "4.1",
+)
+MISS_AS_EMPTY = Mistake(
+    "miss-as-empty-pair",
+    "You treat every empty prediction as an empty pair. If the target holds something, the frame is a "
+    "miss, and its score is not 0/0.",
+    "4.1",
+)
+EITHER_AS_EMPTY = Mistake(
+    "one-empty-mask-as-empty-pair",
+    "You apply the empty rule as soon as one mask is empty, so it covers misses and false alarms too. "
+    "Those are plain errors with a score of their own.",
+    "4.1",
+)
+DISJOINT_AS_EMPTY = Mistake(
+    "no-overlap-as-empty-pair",
+    "You apply the empty rule whenever the overlap is 0. The top of the fraction is 0 for every "
+    "prediction that is wholly wrong; only a 0 at the bottom is a problem.",
+    "4.1",
+)
+EQUAL_AS_EMPTY = Mistake(
+    "equal-as-empty-pair",
+    "You apply the empty rule whenever the masks, or their sizes, are equal. Masks can be equal without being empty.",
+    "4.1",
+)
+GUARD_REVERSED = Mistake(
+    "guard-reversed",
+    "Your test is the wrong way round, or nearly always holds: pairs with an ordinary score get `empty_score`.",
+    "4.1",
+)
+WHOLE_ARRAY_TEST = Mistake(
+    "array-as-one-truth",
+    "Your function fails on masks of several pixels, as it does when `if`, `and` or `not` is given a whole array. "
+    "They want a single True or False.",
+    "4.1",
+)
+ANY_FP = Mistake(
+    "any-false-positive",
+    "You list every frame with an FP pixel. Where the target holds a defect, the frame stays in the mean "
+    "and pays for those pixels, so nothing is hidden there.",
+    "4.3",
+)
+ALL_CLEAN = Mistake(
+    "every-clean-frame",
+    "You list every clean frame, including those that the model rightly left blank.",
+    "4.3",
+)
+MISSES = Mistake(
+    "misses-for-false-alarms",
+    "Those are the misses: something in the target and nothing in the prediction. The prediction is "
+    "the first argument.",
+    "4.1",
+)
+EMPTY_PAIRS = Mistake(
+    "empty-pairs-for-false-alarms", "Those are the empty pairs, on which the model raised no alarm at all.", "4.1"
+)
+ALL_ZEROS = Mistake(
+    "every-zero-score",
+    "You list frames for having no overlap. A prediction beside a defect has none either, but its frame is not clean.",
+    "4.1",
+)
+ANY_PREDICTION = Mistake(
+    "every-prediction",
+    "You list every frame with a prediction: your test of the target is missing, or always holds, as `~` on "
+    "uint8 does.",
+    "4.3",
+)
+ONE_EMPTY = Mistake(
+    "misses-included", "You list the misses as well as the false alarms. It matters which mask is the empty one.", "4.1"
+)
+EITHER_CONDITION = Mistake(
+    "either-condition",
+    "You list a frame if its target is empty or something was predicted. One of the two is not enough.",
+    "4.3",
+)
+WITH_DEFECT = Mistake(
+    "defect-frames-listed",
+    "Your list includes frames whose target holds a defect. Those are not clean, so they are never false alarms.",
+    "4.1",
+)
+NONE_LISTED = Mistake(
+    "never-listed",
+    "Your list is empty whatever the frames hold. A test may never hold (`is True` never does for a NumPy value), "
+    "or the indices are never added.",
+    "4.3",
+)
+SOME_PIXELS = Mistake(
+    "alarm-overlooked",
+    "You overlook some false alarms. A single predicted pixel is enough, wherever it lies, and so is a whole frame "
+    "of them; and a total kept in uint8 can wrap round to 0.",
+    "4.1",
+)
+FLAGS = Mistake(
+    "flags-for-indices",
+    "You mark the right frames, but with one yes or no for each frame. The task asks for their indices.",
+    "4.3",
+)
+HOW_MANY = Mistake(
+    "summary-for-indices",
+    "You find the false alarms, but report how many there are, their share, or whether there are any. The task "
+    "asks which frames they are.",
+    "4.3",
+)
+RENUMBERED = Mistake(
+    "frames-renumbered",
+    "You find the right frames, but your numbers are not their positions in the whole stack, counted from 0.",
+    "4.3",
+)
+SOME_FRAMES = Mistake(
+    "frames-left-out",
+    "Only some of the false alarms reach your result, as when a loop starts late, ends early or starts a new list.",
+    "4.3",
+)
+WRAPPED = Mistake(
+    "indices-wrapped",
+    "The right indices are in there, but nested, repeated or mixed with other numbers. `np.where` and "
+    "`np.argwhere` give indices for every axis of their input.",
+    "4.3",
+)
+FRAMES_FOR_INDICES = Mistake(
+    "frames-for-indices", "You return the masks of the false alarms, not their indices.", "4.3"
+)
+NO_ALARMS = Mistake(
+    "no-alarms-forgotten",
+    "Your function is right until there is no false alarm. Then it does not return an empty list.",
+    "4.3",
+)
+WHOLE_STACK = Mistake(
+    "whole-stack-tested",
+    "One of your tests looks at the whole stack, so every frame gets the same verdict from it.",
+    "4.3",
+)
 SKIPPED_BUT_COUNTED = Mistake(
     "skipped-but-counted",
     "You leave the empty pairs out of the sum but still divide by all the frames, which is the same as "
@@ -53,39 +204,112 @@ def _ruled_pairs(rng: np.random.Generator) -> Iterator[Probe]:
         (1, 0, 0, 1),
         (1, 1, 1),
     ]:
-        for empty_score in (1.0, 0.0, 0.5):
+        for empty_score in (1.0, 0.0, 0.5) if not any(counts[:3]) else (0.5, 1.0):
             yield *probes.strip(*counts), empty_score
     yield np.zeros((5, 3), bool), np.zeros((5, 3), bool), 1.0
     for pair in probes.pairs(rng):
         yield *pair, 1.0
 
 
-def _exact_at_the_ends(got: Any, expected: Any) -> bool:
-    """0 and 1 are exact even in float32, so the smallest smoothing constant shows there."""
-    return same(got, expected, 1e-13) if got in (0, 1) or expected in (0, 1) else same(got, expected)
+def _ruled(
+    pred: np.ndarray, target: np.ndarray, empty_score: float, *, rule: scoring.Step = float, **steps: Any
+) -> Any:
+    return scoring.score(pred, target, **{"empty": rule(empty_score)} | steps)
 
 
-def _three_rules(as_one: Any, skipped: Any, as_zero: Any) -> None:
-    total, empty, misses, alarms, frames = 0.8 + 0.6, 5, 1, 2, 10
-    usual = {
-        averaging.EMPTY_TARGET_ONE: (total + empty + alarms) / frames,
-        averaging.EMPTY_PREDICTION_ONE: (total + empty + misses) / frames,
-        averaging.EITHER_EMPTY_ONE: (total + empty + alarms + misses) / frames,
-    }
-    expect("mean_as_one", as_one, (total + empty) / frames, usual)
-    usual = {
-        averaging.EMPTY_TARGETS_DROPPED: total / (frames - empty - alarms),
-        averaging.EMPTY_PREDICTIONS_DROPPED: total / (frames - empty - misses),
-        averaging.ZEROS_DROPPED: total / (frames - empty - alarms - misses),
-        SKIPPED_BUT_COUNTED: total / frames,
-    }
-    expect("mean_skipped", skipped, total / (frames - empty), usual)
-    expect("mean_as_zero", as_zero, total / frames, {COUNTED_BUT_SKIPPED: total / (frames - empty)})
+_RULE_STEPS = Steps(
+    _ruled,
+    Slip(NO_GUARD, rule=[lambda _: np.nan]),
+    Slip(FIXED_RULE, rule=[lambda _: 0, lambda _: 1]),
+    Slip(RULE_ALTERED, rule=[int, lambda score: score or 1]),
+    Slip(ALARM_AS_EMPTY, is_empty=[lambda i, a, b, n: a == 0]),
+    Slip(MISS_AS_EMPTY, is_empty=[lambda i, a, b, n: b == 0]),
+    Slip(EITHER_AS_EMPTY, is_empty=[lambda i, a, b, n: a * b == 0]),
+    Slip(DISJOINT_AS_EMPTY, is_empty=[lambda i, a, b, n: i == 0]),
+    Slip(EQUAL_AS_EMPTY, is_empty=[lambda i, a, b, n: a == b, lambda i, a, b, n: a + b == 2 * i]),
+    Slip(GUARD_REVERSED, is_empty=[lambda i, a, b, n: a + b > 0, lambda i, a, b, n: a * b > 0]),
+    *scoring.DICE,
+    **scoring.DICE_STEPS,
+)
+
+# Of ten frames, two score 1.4 together, one is a miss, two are false alarms and five are empty pairs.
+_THREE_RULES = [
+    one_number(
+        "mean_as_one",
+        6.4 / 10,
+        {known.EMPTY_TARGET_ONE: 8.4 / 10, known.EMPTY_PREDICTION_ONE: 7.4 / 10, known.EITHER_EMPTY_ONE: 9.4 / 10},
+    ),
+    one_number(
+        "mean_skipped",
+        1.4 / 5,
+        {
+            known.EMPTY_TARGETS_DROPPED: 1.4 / 3,
+            known.EMPTY_PREDICTIONS_DROPPED: 1.4 / 4,
+            known.ZEROS_DROPPED: 1.4 / 2,
+            SKIPPED_BUT_COUNTED: 1.4 / 10,
+        },
+    ),
+    one_number("mean_as_zero", 1.4 / 10, {COUNTED_BUT_SKIPPED: 1.4 / 5}),
+]
 
 
 def _false_alarm_frames(pred: np.ndarray, target: np.ndarray) -> np.ndarray:
     counts = count_pixels(pred, target)
     return np.flatnonzero((counts.tp + counts.fn == 0) & (counts.fp > 0))
+
+
+def _listed(
+    pred: np.ndarray,
+    target: np.ndarray,
+    *,
+    size: scoring.Step = lambda b: b,
+    test: scoring.Step = lambda i, a, b: (a == 0) & (b > 0),
+    frames: scoring.Step = lambda count: range(count),
+    number: scoring.Step = lambda frame, found: frame,
+    report: scoring.Step = lambda found, pred: found,
+) -> Any:
+    i, a, b = (area.ravel() for area in scoring.areas(pred, target, (1, 2, 3))[:3])
+    alarms = np.broadcast_to(test(i, a, size(b)), len(pred))
+    chosen = [frame for frame in frames(len(pred)) if alarms[frame]]
+    return report([number(frame, found) for found, frame in enumerate(chosen)], pred)
+
+
+_FRAME_STEPS = Steps(
+    _listed,
+    Slip(ANY_FP, test=[lambda i, a, b: b > i]),
+    Slip(ALL_CLEAN, test=[lambda i, a, b: a == 0]),
+    Slip(MISSES, test=[lambda i, a, b: (a > 0) & (b == 0)]),
+    Slip(EMPTY_PAIRS, test=[lambda i, a, b: a + b == 0]),
+    Slip(
+        ALL_ZEROS,
+        test=[lambda i, a, b: (i == 0) & (a + b > 0), lambda i, a, b: (i == 0) & (b > 0), lambda i, a, b: i == 0],
+    ),
+    Slip(ANY_PREDICTION, test=[lambda i, a, b: b > 0]),
+    Slip(ONE_EMPTY, test=[lambda i, a, b: (a == 0) != (b == 0), lambda i, a, b: a * b == 0]),
+    Slip(EITHER_CONDITION, test=[lambda i, a, b: (a == 0) | (b > 0)]),
+    Slip(WITH_DEFECT, test=[lambda i, a, b: b > a, lambda i, a, b: a + b > 2 * i, lambda i, a, b: (a > 0) & (b > 0)]),
+    Slip(NONE_LISTED, test=[lambda i, a, b: False]),
+    Slip(WHOLE_STACK, test=[lambda i, a, b: (a.sum() == 0) & (b > 0), lambda i, a, b: (a == 0) & (b.sum() > 0)]),
+    Slip(SOME_PIXELS, size=[lambda b: b * (b > 1), lambda b: b * (b == 1), lambda b: b % 256]),
+    Slip(SOME_FRAMES, frames=[lambda count: range(1, count), lambda count: range(count - 1)]),
+    Slip(
+        SOME_FRAMES,
+        report=[lambda found, _: found[:1], lambda found, _: found[-1:], lambda found, _: found[0] if found else []],
+    ),
+    Slip(RENUMBERED, number=[lambda frame, _: frame + 1, lambda _, found: found]),
+    Slip(FLAGS, report=[lambda found, pred: np.isin(range(len(pred)), found)]),
+    Slip(HOW_MANY, report=[lambda found, _: len(found), lambda found, pred: len(found) / len(pred)]),
+    Slip(
+        WRAPPED,
+        report=[
+            lambda found, _: [found],
+            lambda found, _: [[k] for k in found],
+            lambda found, _: [found, [0] * len(found)],
+        ],
+    ),
+    Slip(FRAMES_FOR_INDICES, report=[lambda found, pred: pred[found]]),
+    Slip(NO_ALARMS, report=[lambda found, _: found or None]),
+)
 
 
 def _inspection_runs(rng: np.random.Generator) -> Iterator[Probe]:
@@ -120,10 +344,7 @@ def _same_frames(got: Any, expected: Any) -> bool:
 
 
 def _blank_wins(pred: Any, target: Any) -> viz.Picture:
-    try:
-        shape = (None, 1, None, None) if np.ndim(pred) == 4 else (None, None, None)
-    except ValueError:  # ragged lists, which `masks` explains
-        shape = (None, None, None)
+    shape = (None, 1, None, None) if depth(pred) == 4 else (None, None, None)
     pred, target = masks(shape, rigged_pred=pred, rigged_target=target)
     model, blank = (
         aggregate(count_pixels(p, target), "iou", over="images", empty="one").value for p in (pred, np.zeros_like(pred))
@@ -156,9 +377,13 @@ EXERCISES = [
         ),
         reference=_dice_with_rule,
         probes=_ruled_pairs,
-        mistakes=WRONG_RULES,
+        steps=_RULE_STEPS,
+        mistakes={
+            WHOLE_ARRAY_TEST: [
+                lambda pred, target, rule: _RULE_STEPS.run([], (pred, target, rule)) if pred or target else rule
+            ]
+        },
         forbids=(Counts.iou, Counts.dice),
-        agree=_exact_at_the_ends,
     ),
     ValueExercise(
         id="three-rules",
@@ -171,7 +396,7 @@ EXERCISES = [
             "Five frames have a score of their own, and these add up to 1.4. For each rule, ask what the "
             "other five add to the sum, and whether they are among the frames that you divide by.",
         ),
-        verify=_three_rules,
+        parts=_THREE_RULES,
     ),
     FunctionExercise(
         id="hidden-false-alarms",
@@ -185,7 +410,7 @@ EXERCISES = [
         ),
         reference=_false_alarm_frames,
         probes=_inspection_runs,
-        mistakes=WRONG_FRAMES,
+        steps=_FRAME_STEPS,
         agree=_same_frames,
     ),
     ValueExercise(

@@ -1,5 +1,6 @@
 """Exercises of chapter 5."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,26 @@ from ... import viz
 from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
 from ...metrics import binary_mask_metrics, dice_iou_multi, global_binary_metrics, summarize
-from .. import averaging
+from .. import probes, scoring
+from .. import shared_mistakes as known
+from ..counterexample import Probe
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..values import THREE_DECIMALS, ValueExercise, expect, masks, numbers, require
+from ..steps import Slip, Steps
+from ..values import THREE_DECIMALS, Part, Unmet, ValueExercise, depth, masks, numbers, one_number, require
 
+EMPTY_ADDS = Mistake(
+    "empty-pairs-counted",
+    "Each empty pair adds a pixel that does not exist to your totals. A global score needs no empty rule: "
+    "such a pair has no TP, FP or FN to add.",
+    "5.2",
+)
+EXTRA_AVERAGE = Mistake(
+    "divided-by-image-count",
+    "The top or the bottom of your fraction is divided by the number of images, and the other is not. A global "
+    "score is one total over another, however many images there are.",
+    "5.2",
+)
 WINNERS_SWAPPED = Mistake(
     "winners-swapped", "That is a reversal, but each model wins the score that the other was meant to win.", "5.3"
 )
@@ -23,7 +39,7 @@ EQUAL_UNIONS = Mistake(
 )
 SPREAD_RAISES_DICE = Mistake(
     "spread-raises-dice",
-    "Your lists are the wrong way round. The mean of scattered points lies below the curve, not above it.",
+    "That list reaches the other extreme. The mean of scattered points lies below the curve, not above it.",
     "5.4",
 )
 BATCHES_POOLED = Mistake(
@@ -51,12 +67,45 @@ def _global_iou(pred: np.ndarray, target: np.ndarray) -> float:
     return global_binary_metrics(pred, target)[0]
 
 
+def _stacks_to_pool(rng: np.random.Generator) -> Iterator[Probe]:
+    """Those that have a global score, and one with more images than a byte can count."""
+    yield from (probe for probe in probes.stacks(rng) if np.any(probe))
+    yield probes.overlapping(rng, 260, 1, 1, 3)
+
+
+def _totals(change: scoring.Step) -> scoring.Step:
+    """`change` spoils each image's (i, a, b) before they are added up."""
+
+    def count(pred: np.ndarray, target: np.ndarray, axes: tuple[int, ...]) -> tuple[Any, ...]:
+        *sizes, _ = scoring.areas(pred, target, scoring.IMAGE)
+        return *(size.sum(axes, keepdims=True) for size in change(*sizes)), pred.size
+
+    return count
+
+
+_GLOBAL_STEPS = Steps(
+    scoring.score,
+    Slip(known.MEAN_FOR_GLOBAL, axes=[scoring.IMAGE]),
+    Slip(known.NOT_REDUCED, axes=[scoring.IMAGE], over_images=[lambda scores, _: scores]),
+    Slip(known.NOT_DIVIDED, axes=[scoring.IMAGE], over_images=[lambda scores, _: scores.sum()]),
+    Slip(known.WRONG_WEIGHTS, axes=[scoring.IMAGE], weight=[lambda i, a, b, n: a, lambda i, a, b, n: a + b]),
+    *scoring.STACKS,
+    *scoring.IOU,
+    Slip(EMPTY_ADDS, count=[_totals(lambda i, a, b: (i + (a + b == 0), a + (a + b == 0), b + (a + b == 0)))]),
+    Slip(EMPTY_ADDS, count=[_totals(lambda i, a, b: (i, a + (a + b == 0), b))]),
+    Slip(known.ZEROS_DROPPED, count=[_totals(lambda i, a, b: (i, a * (i > 0), b * (i > 0)))]),
+    Slip(known.NOT_RESET, count=[_totals(lambda i, a, b: (i.cumsum(0), a.cumsum(0), b.cumsum(0)))]),
+    Slip(known.LEVELS_MIXED, count=[_totals(lambda i, a, b: (i[-1:], a, b - i + i[-1] / len(i)))]),
+    Slip(EXTRA_AVERAGE, count=[_totals(lambda i, a, b: (i / len(i), a, b - i + i / len(i)))]),
+    axes=scoring.STACK,
+)
+
+
 def _reversal(targets: Any, first: Any, second: Any) -> viz.Picture:
-    depth, inner = 0, targets
-    while isinstance(inner, list) and inner:
-        depth, inner = depth + 1, inner[0]
     # A row for each image is all that is asked, but stacks of whole images are right too.
-    stacks = masks((None,) * min(max(depth, 2), 4), duel_targets=targets, mean_winner=first, global_winner=second)
+    stacks = masks(
+        (None,) * min(max(depth(targets), 2), 4), duel_targets=targets, mean_winner=first, global_winner=second
+    )
     target, *preds = (stack.reshape(len(stack), 1, -1) for stack in stacks)
     require(len(target) > 1, "Use two images or more. With one, the mean and the global score are the same.")
     require(target.any(axis=2).all(), "Give every target some foreground, so that no empty rule decides the contest.")
@@ -74,29 +123,29 @@ def _reversal(targets: Any, first: Any, second: Any) -> viz.Picture:
     return table
 
 
-def _same_mean(highest: Any, lowest: Any) -> viz.Picture:
-    dice = {}
-    for name, value in {"ious_high": highest, "ious_low": lowest}.items():
+def _extreme(name: str, best: float, worst: float, further: str) -> Part:
+    def verify(value: Any) -> viz.Picture:
         ious = numbers(name, value, (None,))
         require(((ious >= 0) & (ious <= 1)).all(), f"Every IoU in `{name}` should lie between 0 and 1.")
         require(abs(ious.mean() - 0.6) < THREE_DECIMALS, f"The mean of `{name}` is {ious.mean():.4g}, not 0.6.")
-        dice[name] = (2 * ious / (1 + ious)).mean()
-    bars = viz.bars(dice).titled("Mean Dice")
-    high, low = dice.values()
-    require(high > low - THREE_DECIMALS, "", SPREAD_RAISES_DICE, bars)
-    require(high > 3 / 4 - THREE_DECIMALS, "The mean Dice of `ious_high` can go higher still.", picture=bars)
-    require(low < 3 / 5 + THREE_DECIMALS, "`ious_high` is right. The mean Dice of `ious_low` can go lower.", None, bars)
-    return bars
+        dice = (2 * ious / (1 + ious)).mean()
+        bars = viz.bars({name: dice}).titled("Mean Dice")
+        if abs(dice - best) >= THREE_DECIMALS:
+            swapped = SPREAD_RAISES_DICE if abs(dice - worst) < THREE_DECIMALS else None
+            raise Unmet(f"The mean Dice of `{name}` can go {further}.", swapped, bars)
+        return bars
+
+    return Part((name,), verify)
 
 
-def _batches(twos: Any, threes: Any, shuffled: Any) -> None:
-    usual = {BATCHES_POOLED: 126 / 200, BATCH_IS_A_MEAN: 1 / 2}
-    expect("in_twos", twos, (120 / 160 + 6 / 40) / 2, usual)
-    three = 126 / 170
-    uneven = {BATCHES_WEIGHTED: three * 3 / 4, LAST_BATCH_DROPPED: three}
-    expect("in_threes", threes, three / 2, usual | uneven | {BATCH_IS_A_MEAN: (1 / 2, 1 / 3)})
-    expect("in_twos_shuffled", shuffled, (96 / 110 + 30 / 90) / 2, usual | {ORDER_IGNORED: twos})
-
+_UNBATCHED = {BATCHES_POOLED: 126 / 200, BATCH_IS_A_MEAN: 1 / 2}
+_IN_TWOS, _FIRST_THREE = (120 / 160 + 6 / 40) / 2, 126 / 170
+_UNEVEN = {BATCHES_WEIGHTED: _FIRST_THREE * 3 / 4, LAST_BATCH_DROPPED: _FIRST_THREE, BATCH_IS_A_MEAN: (1 / 2, 1 / 3)}
+_BATCHES = [
+    one_number("in_twos", _IN_TWOS, _UNBATCHED),
+    one_number("in_threes", _FIRST_THREE / 2, {**_UNBATCHED, **_UNEVEN}),
+    one_number("in_twos_shuffled", (96 / 110 + 30 / 90) / 2, _UNBATCHED | {ORDER_IGNORED: _IN_TWOS}),
+]
 
 EXERCISES = [
     FunctionExercise(
@@ -112,9 +161,9 @@ EXERCISES = [
             "and the IoU otherwise. Return the list's mean.",
         ),
         reference=_mean_iou,
-        probes=averaging.stacks,
-        mistakes=averaging.wrong_single_means(),
-        ordinary=averaging.ORDINARY,
+        probes=probes.stacks,
+        steps=Steps(scoring.score, *scoring.MEANS, empty=1),
+        ordinary=(probes.every_pair_overlaps,),
         forbids=(binary_mask_metrics, summarize, aggregate, dice_iou_multi),
     ),
     FunctionExercise(
@@ -128,9 +177,9 @@ EXERCISES = [
             "`.sum()` with no axis counts over the whole stack. You need it twice, and you need no empty rule.",
         ),
         reference=_global_iou,
-        probes=averaging.stacks_to_pool,
-        mistakes=averaging.wrong_globals(),
-        ordinary=averaging.ORDINARY,
+        probes=_stacks_to_pool,
+        steps=_GLOBAL_STEPS,
+        ordinary=(probes.every_pair_overlaps,),
         forbids=(global_binary_metrics, summarize, aggregate, Counts.iou),
     ),
     ValueExercise(
@@ -157,7 +206,7 @@ EXERCISES = [
             "For the highest, leave no spread at all. For the lowest, use only the two IoUs at which Dice equals "
             "IoU; five images are enough.",
         ),
-        verify=_same_mean,
+        parts=[_extreme("ious_high", 3 / 4, 3 / 5, "higher"), _extreme("ious_low", 3 / 5, 3 / 4, "lower")],
     ),
     ValueExercise(
         id="batches",
@@ -169,6 +218,6 @@ EXERCISES = [
             "Within a batch, add the overlaps, add the unions and divide. Then take the plain mean of the batches.",
             "In twos, the first batch scores (90 + 30) / (100 + 60). In threes, image 3 is a batch on its own.",
         ),
-        verify=_batches,
+        parts=_BATCHES,
     ),
 ]

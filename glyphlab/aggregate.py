@@ -137,13 +137,10 @@ def aggregate(
     if over == "pixels-then-classes":
         cases = cases.sum(axis=0)
 
-    scores = getattr(cases, metric)
-    undefined = np.isnan(scores)
-    keep = np.ones(scores.shape, bool)
-    if empty == "skip-target":
+    undefined = np.isnan(getattr(cases, metric))
+    scores, keep = under_rule(cases, metric, None if over in POOLED and empty == "skip" else empty)
+    if over in POOLED and empty == "skip-target":
         keep = cases.tp + cases.fn > 0
-    if over not in POOLED and empty in ("skip", "skip-target"):
-        keep &= ~undefined
     if (over.startswith("pixels") and undefined[keep].all()) or not keep.any():
         raise UndefinedScore(f"The {METRICS[metric]} is 0/0: every pair is empty or skipped. Report that.")
 
@@ -151,7 +148,7 @@ def aggregate(
         value = getattr(cases.map(lambda n: (n * keep).sum(axis=0), classes).sum(), metric)
     else:
         first_axis = {"classes-then-images": 1, "images-then-classes": 0}.get(over)
-        value = _mean(np.where(undefined, float(empty == "one"), scores), keep, first_axis)
+        value = _mean(scores, keep, first_axis)
     used = int(keep.sum())
     return Score(
         float(value),
@@ -222,6 +219,16 @@ def inspection_summary(counts: Counts, metric: str = "iou") -> Inspection:
     n_clean, alarms = int(clean.sum()), int((frames.fp[clean] > 0).sum())
     score = None if clean.all() else float(getattr(frames, metric)[~clean].mean())
     return Inspection(score, alarms / n_clean if n_clean else None, clean.size - n_clean, n_clean, alarms, metric)
+
+
+def under_rule(counts: Counts, metric: str, empty: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each case's score under an empty rule, and whether the rule keeps the case."""
+    scores = getattr(counts, metric)
+    undefined = np.isnan(scores)
+    keep = ~undefined if empty in ("skip", "skip-target") else np.ones_like(undefined)
+    if empty == "skip-target":
+        keep &= counts.tp + counts.fn > 0
+    return np.where(undefined, float(empty == "one"), scores), keep
 
 
 def _mean(scores: np.ndarray, keep: np.ndarray, first_axis: int | None) -> float:

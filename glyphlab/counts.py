@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import tally
-from .masks import as_numbers, as_thresholds, same_shape
+from .masks import as_bool, as_numbers, as_thresholds, same_shape
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from numpy.typing import ArrayLike
 
+SMALL = 1024  # pixels
 MAX_CLASSES = 65_536
 
 
@@ -145,8 +146,22 @@ def count_pixels(
     region = {} if valid is None else {"valid": valid}
     masks = same_shape(_checked_dims(spatial_dims), pred=pred, target=target, **region)
     leading = masks[0].shape[:-spatial_dims]
-    both, predicted, wanted, pixels = tally.binary_areas(masks, spatial_dims)
-    return _from_areas(both, predicted, wanted, pixels, tuple(range(leading[-1])) if len(leading) > 1 else None)
+    classes = tuple(range(leading[-1])) if len(leading) > 1 else None
+    if masks[0].size > SMALL:  # the same counts, in less time and memory
+        both, predicted, wanted, pixels = tally.binary_areas(masks, spatial_dims)
+        return _from_areas(both, predicted, wanted, pixels, classes)
+
+    pred, target, *inside = map(as_bool, ("pred", "target", "valid"), masks)
+    image: dict[str, Any] = {
+        "axis": tuple(range(-spatial_dims, 0)),
+        "where": inside[0] if inside else True,
+        "dtype": np.int64,
+    }
+    tp = (pred & target).sum(**image)
+    fp = (pred & ~target).sum(**image)
+    fn = (~pred & target).sum(**image)
+    tn = (~pred & ~target).sum(**image)
+    return Counts(tp, fp, fn, tn, classes)
 
 
 def count_labels(

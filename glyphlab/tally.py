@@ -1,4 +1,4 @@
-"""The tuned loops behind `counts`: the only code that counts pixels. Skip it on a first read.
+"""The tuned loops behind `counts`, for inputs that are not small. Skip it on a first read.
 
 Each loop returns four areas: |A ∩ B|, |B|, |A| and the number of pixels counted. Each
 works on blocks that fit the processor's cache, so the input is read from memory once and

@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections import Counter
+from contextlib import contextmanager
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn import metrics
 
 import glyphlab as g
 from glyphlab import tally
+from glyphlab.counts import SMALL
 
 INTEGERS = ["u1", "i1", "u2", ">i2", "i4", ">u4", "i8", "u8"]
 DTYPES = st.sampled_from(["?", *INTEGERS, "f2", "f4", ">f4", "f8"])
@@ -26,6 +28,12 @@ LAYOUTS = st.sampled_from(
 )
 
 
+@contextmanager
+def tuned(block, small):
+    with patch.object(tally, "BLOCK", block), patch("glyphlab.counts.SMALL", small):
+        yield
+
+
 @st.composite
 def cases(draw):
     """A shape, its number of image axes, a generator, and block sizes so small that borders fall anywhere."""
@@ -34,7 +42,7 @@ def cases(draw):
         st.lists(st.integers(1, 9), min_size=dims, max_size=dims)
     )
     block = draw(st.sampled_from([2, 7, 64, 200, 1000, 5000, tally.BLOCK]))
-    blocks = patch.object(tally, "BLOCK", block)
+    blocks = tuned(block, small=draw(st.sampled_from([0, 0, SMALL])))
     return tuple(shape), dims, np.random.default_rng(draw(st.integers(0, 999))), blocks
 
 

@@ -63,7 +63,7 @@ def blanked(solution: NotebookNode) -> NotebookNode:
 def _expand(cell: NotebookNode) -> list[NotebookNode]:
     if "exercise" in cell.metadata:
         exercise = exercises()[cell.metadata.exercise]
-        points = f"{exercise.points} point{'s' * (exercise.points != 1)}"
+        points = f"{exercise.points} point{'' if exercise.points == 1 else 's'}"
         cell.source = f"### Exercise: {exercise.title} ({points})\n\n{cell.source}"
         if isinstance(exercise, WrittenExercise):
             cell.source += f'\n\nA person marks this answer. For a hint, run `hint("{exercise.id}"){WRITTEN_TASK_END}'

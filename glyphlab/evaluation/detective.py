@@ -63,8 +63,10 @@ class Explanation:
         lines = [self.verdict]
         for match in self.matches or self.nearest:
             lines.append(f"- {METRICS[match.metric]} {match.value:.6f}: {match.protocol}")
-            lines += [f"    the default of {', '.join(match.libraries)}"] * bool(match.libraries)
-            lines += [f"    a likely bug: {match.bug}"] * bool(match.bug)
+            if match.libraries:
+                lines.append(f"    the default of {', '.join(match.libraries)}")
+            if match.bug:
+                lines.append(f"    a likely bug: {match.bug}")
         if {match.metric for match in self.matches} == {"dice"}:
             lines.append("If the number was reported as IoU, it is mislabelled: it is Dice.")
         return "\n".join(lines)
@@ -149,7 +151,7 @@ def _protocols(table: Counts, metric: str, view: str, seen: dict[str, Counts]) -
             if view != "as given":
                 protocol = f"{VIEWS[view]}; {protocol.replace('; no class left out, not even background', '')}"
             libraries = tuple(_libraries(metric, over, [s.empty for s in scores], view, seen, one_class))
-            bug = "background included, which lifts the score of small objects" * (view == "with background")
+            bug = "background included, which lifts the score of small objects" if view == "with background" else ""
             yield Candidate(value, metric, protocol, libraries, bug)
             if over == "images" and view == "as given" and 0 < value < 1:
                 other, converted = (
@@ -183,7 +185,7 @@ def _minus_one(table: Counts, metric: str, view: str) -> Iterator[Candidate]:
     bug = "the −1 of TorchMetrics MeanIoU(per_class=True) was averaged in"
     known = ~np.isnan(scores)
     per_class = np.where(known.any(axis=0), np.nansum(scores, axis=0) / known.sum(axis=0).clip(1), -1)
-    prefix = f"{VIEWS[view]}; " * (view != "as given")
+    prefix = "" if view == "as given" else f"{VIEWS[view]}; "
     if not known.all():
         yield Candidate(
             float(np.where(known, scores, -1).mean()), metric, f"{prefix}empty pairs counted as −1", bug=bug

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..aggregate import Inspection, Score, UndefinedScore, aggregate, inspection_summary
+from ..aggregate import Inspection, Score, UndefinedScore, aggregate, inspection_summary, under_rule
 from ..bootstrap import Interval
 from ..counts import Counts
 from ..display import printable
@@ -149,9 +149,12 @@ class Report:
     @cached_property
     def case_scores(self) -> np.ndarray:
         """Each case's IoU and Dice, with an empty pair as 1; for label maps, the mean over its classes."""
-        scores = np.stack([self.counts.iou, self.counts.dice], axis=1).reshape(len(self.cases), 2, -1)
-        known = (~np.isnan(scores)).sum(axis=2)
-        return np.where(known, np.nansum(scores, axis=2) / known.clip(1), 1.0)
+        columns = []
+        for metric in ("iou", "dice"):
+            ruled = under_rule(self.counts, metric, "one" if self.binary else "skip")
+            scores, kept = (table.reshape(len(self.cases), -1) for table in ruled)
+            columns.append(np.where(kept.any(axis=1), scores.sum(axis=1) / kept.sum(axis=1).clip(1), 1))
+        return np.stack(columns, axis=1)
 
     @property
     def interval(self) -> Interval | None:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..display import cores, in_parallel
 from ..errors import InputError, listed
+from ..parallel import cores, in_parallel
 from .cases import Case, Sources, count_cases
 from .doubts import refuse_doubts
 from .meaning import Table, decide, pooled
@@ -187,8 +187,6 @@ def _attempt(pair: Sources, options: Options) -> list[Case] | str:
 
 def _count_all(sources: list[Sources], options: Options) -> list[Case]:
     cases, problems = [], []
-    # Once it has freed a large block, glibc keeps freed memory, and each image no longer faults its pages in anew.
-    np.empty(30_000_000, np.uint8)
     # Much of opening a file is Python, which threads cannot share out. Arrays would have to be copied.
     fork = len(sources) >= 100 and not isinstance(sources[0].valid, np.ndarray)
     for result in in_parallel(partial(_attempt, options=options), sources, min(cores(), 8), "Scoring", fork=fork):

@@ -75,9 +75,14 @@ class Diagnosis:
         guesses = search(edits, starts, among, self.explains)
         if not guesses:
             return frozenset(), []
-        named = [edit.mistake for edit in sorted(guesses[0], key=edits.index)]
-        sure = [mistake for mistake in named if all(mistake in {e.mistake for e in guess} for guess in guesses)]
-        return guesses[0], list(dict.fromkeys(sure))
+
+        def agreed(edit: Edit) -> bool:
+            """Two slips in one step may come to the same beside another mistake. Then either message is true."""
+            return all(
+                any(e.mistake == edit.mistake or e.changes.keys() == edit.changes.keys() for e in g) for g in guesses
+            )
+
+        return guesses[0], list(dict.fromkeys(e.mistake for e in sorted(guesses[0], key=edits.index) if agreed(e)))
 
     def predicted(self, guess: Guess, place: int) -> Outcome | None:
         known = self.model.known

@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -126,16 +126,19 @@ class FunctionExercise(Exercise):
         failing = [place for place, trial in enumerate(trials) if not self.accepts(trial)]
         if not failing:
             return []
-        if all(trial.got.get("value", 0) is None for trial in trials):
+        returns_none = {place for place, trial in enumerate(trials) if trial.got.get("value", 0) is None}
+        if len(returns_none) == len(trials):
             return [Finding(mistake=NOTHING_RETURNED)]
         diagnosis = Diagnosis(model(self, seed), [t.probe for t in trials], [t.got for t in trials], self.agree)
         everywhere = [list(range(len(trials)))]
         for among in everywhere + [[k for k, t in enumerate(trials) if test(*t.probe)] for test in self.ordinary]:
             guess, named = diagnosis.find(among) if set(among) & set(failing) else (frozenset(), [])
             if findings := list(filter(None, (evidence.of_mistake(mistake, guess, diagnosis) for mistake in named))):
-                left = [trials[place] for place in failing if diagnosis.explains(guess, place) is False]
+                told = frozenset(edit for edit in guess if edit.mistake in {one.mistake for one in findings})
+                left = [trials[place] for place in failing if diagnosis.explains(told, place) is False]
                 return findings + ([evidence.of_failure(left)] if left else [])
-        return [evidence.of_failure([trials[place] for place in failing])]
+        finding = evidence.of_failure([trials[place] for place in failing])
+        return [replace(finding, mistake=NOTHING_RETURNED) if returns_none >= set(failing) else finding]
 
     def _changed_input(self, evidence: Evidence) -> list[Finding]:
         changed = [trial.probe for trial in evidence.trials if "changed" in trial.got][:1]

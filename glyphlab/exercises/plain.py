@@ -130,9 +130,11 @@ def kind(value: Any) -> str:
         shape = np.array(value, float).shape
     except (ValueError, TypeError):
         parts = " and ".join(map(kind, value[:4]))
-        return f"{len(value)} values ({parts}{' …' * (len(value) > 4)})"
+        return f"{len(value)} values ({parts}{' …' if len(value) > 4 else ''})"
     return (
-        f"a sequence of {shape[0]} number{'s' * (shape[0] != 1)}" if len(shape) == 1 else f"an array of shape {shape}"
+        f"a sequence of {shape[0]} number{'' if shape[0] == 1 else 's'}"
+        if len(shape) == 1
+        else f"an array of shape {shape}"
     )
 
 

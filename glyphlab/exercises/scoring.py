@@ -43,11 +43,15 @@ def score(
     empty: float | str | None = None,
     weight: Step = lambda i, a, b, n: 1,
     over_images: Step = mean,
+    absent: str | None = None,
     classes: Step = lambda means, a, b: 1,
     over_classes: Step = mean,
     report: Step = lambda means, overall: overall,
 ) -> Any:
-    """The per-image mean IoU of masks or stacks, until a step is replaced. With no `empty` rule, 0/0 is left open."""
+    """The per-image mean IoU of masks or stacks, until a step is replaced.
+
+    With no rule for an `empty` pair, or for a class that is `absent` from all that counts, the result is left open.
+    """
     pred, target = select(*(x.reshape((1,) * (4 - x.ndim) + x.shape) for x in (cut(pred), target != 0)))
     if not pred.size:
         raise Unspecified
@@ -62,7 +66,7 @@ def score(
 
     columns = [(scores[:, c].ravel(), weights[:, c].ravel()) for c in range(scores.shape[1])]
     present = weights.any(axis=STACK)
-    if not present.all() and axes != STACK and empty != SKIP:
+    if not present.all() and absent != SKIP:
         raise Unspecified
     means = np.array(
         [summarize(over_images, *column) if there else 0 for column, there in zip(columns, present, strict=True)]
@@ -135,16 +139,8 @@ def formula_slips(factor: int) -> list[Slip]:
         ),
         Slip(known.OVERLAP_ADDED, bottom=[lambda i, a, b, n: a + b + i]),
         Slip(known.PRECISION_AND_RECALL, top=[lambda i, a, b, n: i * (a + b)], bottom=[lambda i, a, b, n: 2 * a * b]),
-        Slip(
-            known.BRACKETS,
-            top=[
-                lambda i, a, b, n, f=f: factor * i / f(a, b) + a + b - f(a, b) - i * (2 - factor)
-                for f in (lambda a, b: a, lambda a, b: b)
-            ],
-            bottom=one,
-        ),
         Slip(known.ALWAYS_ONE, top=one, bottom=one),
-        Slip(known.NOT_A_RATIO, bottom=one),
+        Slip(known.NOT_A_RATIO, top=overlap, bottom=one),
         Slip(known.UPSIDE_DOWN, each=[np.reciprocal]),
         Slip(known.DISTANCE, each=[lambda scores: 1 - scores]),
         Slip(known.INTEGER_DIVISION, each=[np.floor]),
@@ -158,11 +154,20 @@ def formula_slips(factor: int) -> list[Slip]:
     ]
 
 
+def _unbracketed(*formulas: Step) -> Slip:
+    return Slip(known.BRACKETS, top=formulas, bottom=[lambda i, a, b, n: 1])
+
+
 IOU = [
     Slip(known.DICE_FOR_IOU, top=[lambda i, a, b, n: 2 * i], bottom=[lambda i, a, b, n: a + b]),
     Slip(known.UNION_DOUBLE, bottom=[lambda i, a, b, n: a + b]),
     Slip(known.OVERLAP_SUBTRACTED_TWICE, bottom=[lambda i, a, b, n: a + b - 2 * i]),
-    Slip(known.ERRORS_MISWEIGHED, bottom=[lambda i, a, b, n: 2 * a + 2 * b - 3 * i]),
+    Slip(
+        known.ERRORS_MISWEIGHED, bottom=[lambda i, a, b, n: 2 * a + 2 * b - 3 * i, lambda i, a, b, n: a + 2 * b - 2 * i]
+    ),
+    _unbracketed(
+        lambda i, a, b, n: i / a + b - i, lambda i, a, b, n: i / b + a - i, lambda i, a, b, n: i / i + a + b - 2 * i
+    ),
     *formula_slips(1),
 ]
 DICE_STEPS: dict[str, Any] = {"top": lambda i, a, b, n: 2 * i, "bottom": lambda i, a, b, n: a + b}
@@ -172,6 +177,9 @@ DICE = [
     Slip(known.DOUBLED_TWICE, bottom=[lambda i, a, b, n: (a + b) / 2]),
     Slip(known.TP_ONCE_BELOW, bottom=[lambda i, a, b, n: a + b - 2 * i]),
     Slip(known.ONE_ERROR_KIND, bottom=[lambda i, a, b, n: i + a, lambda i, a, b, n: i + b]),
+    _unbracketed(
+        lambda i, a, b, n: 2 * i / a + b, lambda i, a, b, n: 2 * i / b + a, lambda i, a, b, n: i * i + a + b - 2 * i
+    ),
     *formula_slips(2),
 ]
 
@@ -233,6 +241,7 @@ MEANS = [
     Slip(known.EMPTY_PREDICTION_ONE, is_empty=[lambda i, a, b, n: b == 0]),
     Slip(known.EITHER_EMPTY_ONE, is_empty=[lambda i, a, b, n: a * b == 0]),
     Slip(known.NO_OVERLAP_ONE, is_empty=[lambda i, a, b, n: i == 0]),
+    Slip(known.EMPTY_ENDS, is_empty=[lambda i, a, b, n: (a + b == 0).any(axis=0) | (i < 0)]),
     Slip(known.ZEROS_DROPPED, weight=[lambda i, a, b, n: i > 0, lambda i, a, b, n: (i > 0) | (a + b == 0)]),
     Slip(known.WRONG_WEIGHTS, weight=[lambda i, a, b, n: a, lambda i, a, b, n: b, lambda i, a, b, n: a + b]),
     Slip(known.NOT_RESET, count=[_counted(lambda i, a, b, n: (i.cumsum(0), a.cumsum(0), b.cumsum(0), n))]),

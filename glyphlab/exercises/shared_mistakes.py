@@ -11,8 +11,8 @@ CHANGES_INPUT = Mistake(
 )
 NOTHING_RETURNED = Mistake(
     "nothing-returned",
-    "Your function hands nothing back. It may print its result, lack a `return`, or return what `.append` or `.sort` "
-    "gives back, which is `None`.",
+    "Your function hands nothing back, at least on some inputs. It may print its result, lack a `return`, or return "
+    "what `.append` or `.sort` gives back, which is `None`.",
     "1.1",
 )
 ERROR_RETURNED = Mistake(
@@ -357,6 +357,12 @@ NO_OVERLAP_ONE = Mistake(
     "You give 1 whenever the intersection is empty. That is also true of two masks that miss each other altogether, "
     "which is the worst case and not the best.",
     "4.1",
+)
+EMPTY_ENDS = Mistake(
+    "empty-pair-decides-all",
+    "One empty pair settles the result for the whole stack, as a `return` inside the loop does. The other images "
+    "still have their say.",
+    "5.1",
 )
 
 # Averages

@@ -21,7 +21,6 @@ from .feedback import Mistake
 
 MOST_MISTAKES = 3  # besides slips in the output
 BEAM = 3  # partial explanations that are followed up
-CLUES = 4  # probes from which each takes its next step
 
 
 class Unspecified(Exception):
@@ -63,7 +62,7 @@ Explains = Callable[[Guess, int], bool | None]
 
 
 def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], explains: Explains) -> list[Guess]:
-    """The smallest guesses that explain every probe. The probes come simplest first.
+    """The smallest guesses that explain every probe, the likeliest first. The probes come simplest first.
 
     Trying all triples would take minutes. But a simple probe seldom shows more than one mistake, so
     a guess grows only by an edit that explains a simple probe which it could not explain before.
@@ -93,10 +92,17 @@ def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], ex
         found += [new for guess in level for new in grown(guess, clues[guess], every=True) if complete(new)]
         if found or depth == MOST_MISTAKES:
             break
-        partial = dict.fromkeys(new for guess in level for new in grown(guess, clues[guess][:CLUES], every=False))
+        partial = dict.fromkeys(new for guess in level for new in grown(guess, _varied(clues[guess]), every=False))
         level = _best(list(partial), probes, explains)
     found = list(dict.fromkeys(map(pruned, found)))
-    return [guess for guess in found if len(guess) == min(map(len, found))]
+    said = {guess: {p for p in probes if explains(guess, p)} for guess in found if len(guess) == min(map(len, found))}
+    best = [guess for guess in said if not any(said[guess] < other for other in said.values())]
+    return sorted(best, key=lambda guess: sorted(map(edits.index, guess)))
+
+
+def _varied(clues: list[int]) -> list[int]:
+    """The simplest, and some larger ones: there a tiny constant vanishes, and a slip among classes can show."""
+    return list(dict.fromkeys(clues[:3] + clues[len(clues) // 2 :][:1] + clues[3 * len(clues) // 4 :][:1]))
 
 
 def _best(guesses: list[Guess], probes: Sequence[int], explains: Explains) -> list[Guess]:

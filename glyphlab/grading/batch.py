@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..display import cores, in_parallel
 from ..errors import InputError, listed
 from ..exercises.catalogue import exercises
+from ..parallel import cores, in_parallel
 from . import confine, process, reports, summary
 from .collect import Submission, collect
 from .contents import Contents, Copy, sort_files

@@ -36,19 +36,22 @@ wrong("empty-cases", "no-overlap-as-empty-pair", lambda p, t, e: D(p, t) if (p &
 wrong("empty-cases", "missing-factor-2", lambda p, t, e: D(p, t) / 2 if (p | t).any() else e)
 wrong("empty-cases", "iou-for-dice", lambda p, t, e: (p & t).sum() / (p | t).sum() if (p | t).any() else e)
 wrong("empty-cases", "twice-over-union", lambda p, t, e: 2 * (p & t).sum() / (p + t).sum() if (p + t).any() else e)
-wrong("empty-cases", "smoothing-constant", lambda p, t, e: (2 * (p & t).sum() + 1e-6) / (p.sum() + t.sum() + 1e-6))
+wrong(
+    "empty-cases",
+    "smoothing-constant rule-ignored",
+    lambda p, t, e: (2 * (p & t).sum() + 1e-6) / (p.sum() + t.sum() + 1e-6),
+)
 wrong(
     "empty-cases",
     "smoothing-constant",
     lambda p, t, e: 2 * (p & t).sum() / (p.sum() + t.sum() + 1e-8) if (p | t).any() else e,
 )
-wrong("empty-cases", "rule-altered", lambda p, t, e: D(p, t) if (p | t).any() else 1 - e)
+wrong("empty-cases", "rule-altered", lambda p, t, e: D(p, t) if (p | t).any() else e or 1)
 for mistake, answer in [
     ("array-as-one-truth", lambda p, t, e: e if p == 0 and t == 0 else D(p, t)),
     ("guard-reversed", lambda p, t, e: e if (p | t).any() else D(p, t)),
     ("equal-as-empty-pair", lambda p, t, e: e if np.array_equal(p, t) else D(p, t)),
-    ("one-pixel-as-empty-pair", lambda p, t, e: D(p, t) if p.sum() + t.sum() > 1 else e),
-    ("one-empty-mask-misjudged", lambda p, t, e: D(p, t) if p.any() and t.any() else None if (p | t).any() else e),
+    ("nothing-returned", lambda p, t, e: D(p, t) if p.any() and t.any() else None if (p | t).any() else e),
     ("nothing-returned", lambda p, t, e: print(D(p, t)) if (p | t).any() else e),
 ]:
     wrong("empty-cases", mistake, answer)
@@ -59,7 +62,7 @@ def ruled(score):
 
 
 for mistake, score in [
-    ("rule-right-formula-wrong", lambda p, t: 2 * (p | t).sum() / (p.sum() + t.sum())),
+    ("wrong-numerator", lambda p, t: 2 * (p | t).sum() / (p.sum() + t.sum())),
     ("recall", lambda p, t: (p & t).sum() / t.sum()),
     ("precision", lambda p, t: (p & t).sum() / p.sum()),
     ("accuracy", lambda p, t: np.mean(p == t)),

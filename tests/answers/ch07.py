@@ -28,17 +28,14 @@ def filled(x, n, classes):
 
 for mistake, answer in [
     ("rows-and-columns-swapped", lambda x, n: np.eye(n)[x].swapaxes(1, 3)),
-    ("axes-shuffled", lambda x, n: np.eye(n)[x].transpose(1, 2, 0, 3)),
     ("wrong-number-of-axes", lambda x, n: np.concatenate([x == c for c in range(n)], axis=1)),
     ("last-channel-missing", lambda x, n: filled(x, n, range(n - 1))),
     ("wrong-number-of-channels", lambda x, n: filled(x, n + 1, range(n + 1))),
     ("wrong-comparison", lambda x, n: np.stack([x >= c for c in range(n)], 1)),
     ("channels-all-alike", lambda x, n: np.stack([x == 1] * n, 1)),
-    ("channels-out-of-order", lambda x, n: np.stack([x == c for c in reversed(range(n))], 1)),
     ("one-class-encoded", lambda x, n: filled(x, n, [0])),
-    ("one-image-only", lambda x, n: np.array([x[0] == c for c in range(n)])),
+    ("one-image-only", lambda x, n: np.array([[x[0] == c for c in range(n)]])),
     ("mask-not-0-and-1", lambda x, n: np.stack([np.where(x == c, 255, 0) for c in range(n)], 1)),
-    ("images-mixed", lambda x, n: [[(x == c).any(axis=0) for c in range(n)] for _ in x]),
     ("nothing-returned", lambda x, n: print(filled(x, n, range(n)))),
     (None, lambda x, n: filled(x[:, ::-1], n, range(n))),
 ]:
@@ -121,7 +118,6 @@ for mistake, answer in [
     ("wrong-pixels-ignored", lambda p, t, n: miou(p[t > 0], t[t > 0], n)),
     ("class-range-short", lambda p, t, n: np.nanmean([i / u for i, u in sizes(p, t, n).T[: n - 1]])),
     ("class-not-predicted-dropped", lambda p, t, n: ious(p, t, n)[np.unique(p[t < n])].mean()),
-    ("counts-carried-over", lambda *x: np.nanmean(np.divide(*np.cumsum(sizes(*x), axis=1)))),
     ("classes-weighted", lambda p, t, n: ious(p, t, n)[t[t < n]].mean()),
     ("classes-not-separated", lambda p, t, n: count_pixels(p[t < n][None] > 0, t[t < n][None] > 0).iou),
     ("accuracy", lambda p, t, n: np.mean(p[t < n] == t[t < n])),
@@ -150,13 +146,12 @@ def agreement(p, t, n):
 wrong("pooled-miou", "marker-averaged", lambda *x: np.mean([i / u if u else -1 for i, u in sizes(*x).T]))
 for mistake, finish in [
     ("one-class-scored", lambda kept: kept[0]),
-    ("scores-not-averaged", lambda kept: kept),
-    ("scores-not-averaged", sum),
-    ("not-the-mean", np.median),
+    ("not-averaged", lambda kept: kept),
+    ("sum-not-divided", sum),
+    ("median", np.median),
     ("wrong-divisor", lambda kept: sum(kept) / (len(kept) + 1)),
-    ("mean-cut-to-whole-number", lambda kept: int(np.mean(kept))),
-    ("one-minus-score", lambda kept: np.mean([1 - x for x in kept])),
-    ("number-wrapped", lambda kept: np.mean(kept, keepdims=True)),
+    ("integer-division", lambda kept: int(np.mean(kept))),
+    ("array-for-number", lambda kept: np.mean(kept, keepdims=True)),
     ("nothing-returned", lambda kept: print(np.mean(kept))),
 ]:
     wrong("pooled-miou", mistake, lambda *x, finish=finish: finish([i / u for i, u in sizes(*x).T if u]))
@@ -192,3 +187,20 @@ def removes_one(scores):
 def overwrites(scores):
     scores[scores == -1] = np.nan
     return np.nanmean(scores)
+
+
+@wrong("pooled-miou", "uint8-overflow")
+def confusion_in_bytes(p, t, n):
+    matrix = np.bincount((t * n + p)[t < n], minlength=n * n).reshape(n, n)
+    return np.nanmean(matrix.diagonal() / (matrix.sum(0) + matrix.sum(1) - matrix.diagonal()))
+
+
+@wrong("pooled-miou", "void-counted background-left-out")
+def objects_alone(p, t, n):
+    unions = {c: np.sum((p == c) | (t == c)) for c in range(1, n)}
+    return np.mean([np.sum((p == c) & (t == c)) / union for c, union in unions.items() if union])
+
+
+wrong("pooled-miou", "percentage absent-as-one", lambda *x: 100 * np.mean([i / u if u else 1 for i, u in sizes(*x).T]))
+wrong("minus-one", "zero-scores-dropped rounded", lambda s: round(s[s > 0].mean(), 2))
+wrong("one-hot", "class-axis-misplaced classes-from-data", lambda x, n: np.eye(x.max() + 1)[x])

@@ -27,6 +27,12 @@ NOT_COUNTED = Mistake(
     "The True pixels are never counted: dividing two arrays divides pixel by pixel, and gives an array.",
     "2.4",
 )
+THROUGH_PRECISION = Mistake(
+    "no-overlap-undefined",
+    "Masks with no overlap make your function divide 0 by 0, as a route through precision and recall does. Their "
+    "Dice score has a value: it is 0.",
+    "2.3",
+)
 SAME_DAMAGE = Mistake(
     "size-ignored", "That is the small object's score. The same four pixels weigh far less beside 400.", "2.6"
 )
@@ -54,6 +60,7 @@ _ONE_PAIR = [
     Slip(known.PART_OF_MASK, select=[lambda p, t: (p[..., : p.shape[2]], t[..., : t.shape[2]])]),
     Slip(NOT_PIXELS, count=[_sets_of(np.ravel), _sets_of(lambda m: m.nonzero()[0]), _sets_of(lambda m: map(tuple, m))]),
 ]
+_NO_OVERLAP_NAN = Slip(THROUGH_PRECISION, is_empty=[lambda i, a, b, n: i == 0], empty=[np.nan])
 
 
 def _pairs(rng: np.random.Generator) -> Iterator[Probe]:
@@ -113,7 +120,7 @@ EXERCISES = [
         ),
         reference=_reference("dice"),
         probes=_pairs,
-        steps=Steps(scoring.score, *scoring.DICE, *_ONE_PAIR, **scoring.DICE_STEPS),
+        steps=Steps(scoring.score, *scoring.DICE, _NO_OVERLAP_NAN, *_ONE_PAIR, **scoring.DICE_STEPS),
         mistakes={NOT_COUNTED: [lambda pred, target: 2 * (pred & target) / (pred * 1 + target)]},
         forbids=(Counts.iou, Counts.dice),
     ),

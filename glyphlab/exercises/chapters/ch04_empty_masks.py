@@ -209,6 +209,7 @@ def _ruled_pairs(rng: np.random.Generator) -> Iterator[Probe]:
     yield np.zeros((5, 3), bool), np.zeros((5, 3), bool), 1.0
     for pair in probes.pairs(rng):
         yield *pair, 1.0
+    yield *probes.large_pair(), 1.0
 
 
 def _ruled(
@@ -229,6 +230,7 @@ _RULE_STEPS = Steps(
     Slip(EQUAL_AS_EMPTY, is_empty=[lambda i, a, b, n: a == b, lambda i, a, b, n: a + b == 2 * i]),
     Slip(GUARD_REVERSED, is_empty=[lambda i, a, b, n: a + b > 0, lambda i, a, b, n: a * b > 0]),
     *scoring.DICE,
+    Slip(known.PERCENT, each=[lambda scores: 100 * scores]),
     **scoring.DICE_STEPS,
 )
 
@@ -266,11 +268,12 @@ def _listed(
     test: scoring.Step = lambda i, a, b: (a == 0) & (b > 0),
     frames: scoring.Step = lambda count: range(count),
     number: scoring.Step = lambda frame, found: frame,
+    kept: slice = slice(None),
     report: scoring.Step = lambda found, pred: found,
 ) -> Any:
     i, a, b = (area.ravel() for area in scoring.areas(pred, target, (1, 2, 3))[:3])
     alarms = np.broadcast_to(test(i, a, size(b)), len(pred))
-    chosen = [frame for frame in frames(len(pred)) if alarms[frame]]
+    chosen = [frame for frame in frames(len(pred)) if alarms[frame]][kept]
     return report([number(frame, found) for found, frame in enumerate(chosen)], pred)
 
 
@@ -292,9 +295,9 @@ _FRAME_STEPS = Steps(
     Slip(WHOLE_STACK, test=[lambda i, a, b: (a.sum() == 0) & (b > 0), lambda i, a, b: (a == 0) & (b.sum() > 0)]),
     Slip(SOME_PIXELS, size=[lambda b: b * (b > 1), lambda b: b * (b == 1), lambda b: b % 256]),
     Slip(SOME_FRAMES, frames=[lambda count: range(1, count), lambda count: range(count - 1)]),
+    Slip(SOME_FRAMES, kept=[slice(1), slice(-1, None)]),
     Slip(
-        SOME_FRAMES,
-        report=[lambda found, _: found[:1], lambda found, _: found[-1:], lambda found, _: found[0] if found else []],
+        SOME_FRAMES, report=[lambda found, _: found[0] if found else [], lambda found, _: found[0] if found else None]
     ),
     Slip(RENUMBERED, number=[lambda frame, _: frame + 1, lambda _, found: found]),
     Slip(FLAGS, report=[lambda found, pred: np.isin(range(len(pred)), found)]),

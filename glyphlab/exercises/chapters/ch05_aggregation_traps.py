@@ -88,6 +88,11 @@ _GLOBAL_STEPS = Steps(
     Slip(known.MEAN_FOR_GLOBAL, axes=[scoring.IMAGE]),
     Slip(known.NOT_REDUCED, axes=[scoring.IMAGE], over_images=[lambda scores, _: scores]),
     Slip(known.NOT_DIVIDED, axes=[scoring.IMAGE], over_images=[lambda scores, _: scores.sum()]),
+    Slip(
+        known.EXTREME,
+        axes=[scoring.IMAGE],
+        over_images=[lambda scores, _: scores.min(), lambda scores, _: scores.max()],
+    ),
     Slip(known.WRONG_WEIGHTS, axes=[scoring.IMAGE], weight=[lambda i, a, b, n: a, lambda i, a, b, n: a + b]),
     *scoring.STACKS,
     *scoring.IOU,

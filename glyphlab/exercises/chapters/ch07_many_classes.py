@@ -8,7 +8,7 @@ import numpy as np
 from ... import viz
 from ...aggregate import aggregate
 from ...counts import count_labels
-from .. import scoring
+from .. import probes, scoring
 from .. import shared_mistakes as known
 from ..counterexample import Probe
 from ..feedback import Mistake
@@ -376,6 +376,7 @@ _MIOU_STEPS = Steps(
     Slip(VOID_AS_BACKGROUND, void=[lambda p, t: (p, t * (t != VOID)), lambda p, t: (p * (t != VOID), t * (t != VOID))]),
     Slip(VOID_CORRECT, void=[lambda p, t: (p, np.where(t == VOID, p, t))]),
     Slip(VOID_AS_CLASS, void=[lambda p, t: (p, t), lambda p, t: _struck(p, t, t == VOID)], ids=[_seen_or_void]),
+    Slip(VOID_AS_CLASS, void=[lambda p, t: (p, t)], coding=[lambda p, t, n: (p, t.clip(0, n - 1))]),
     Slip(VOID_PRESENCE, ids=[lambda p, t, n: np.union1d(p, t[t != VOID])], empty=[0, 1, np.nan]),
     Slip(WRONG_PIXELS, void=[lambda p, t: _struck(p, t, (t == VOID) | (t == 0))]),
     Slip(NOT_POOLED, axes=[scoring.IMAGE]),
@@ -406,6 +407,7 @@ _MIOU_STEPS = Steps(
     count=_known_areas,
     axes=scoring.STACK,
     empty=scoring.SKIP,
+    absent=scoring.SKIP,
 )
 
 
@@ -437,6 +439,7 @@ def _label_pairs(rng: np.random.Generator) -> Iterator[Probe]:
         void[:, 0, 0] = False
         target[void] = VOID
         yield pred, target, n_classes
+    yield *probes.large_pair(1, dtype=np.uint8), 2
 
 
 def _mean_of_present(scores: np.ndarray) -> float:

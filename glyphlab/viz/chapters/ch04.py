@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ... import data, viz
-from ...aggregate import inspection_summary
+from ...aggregate import inspection_summary, under_rule
 from ...counts import Counts, count_pixels
 
 RULES = {"count as 1": "one", "skip": "skip", "count as 0": "zero", "drop empty targets": "skip-target"}
@@ -39,11 +39,9 @@ def gallery(dataset: data.Dataset, pred: np.ndarray, chosen: Sequence[int]) -> v
 
 def running_means(counts: Counts, rule: str) -> tuple[np.ndarray, np.ndarray]:
     """For every k, the mean IoU of the first k + 1 frames under a rule, and how many of them it uses."""
-    scores = counts.iou.ravel()
-    empty = np.isnan(scores)
-    used = {"skip": ~empty, "skip-target": (counts.tp + counts.fn).ravel() > 0}.get(rule, np.ones_like(empty))
+    scores, used = under_rule(counts.map(np.ravel), "iou", rule)
     with np.errstate(invalid="ignore"):
-        return np.cumsum(np.where(empty, rule == "one", scores) * used) / np.cumsum(used), np.cumsum(used)
+        return np.cumsum(scores * used) / np.cumsum(used), np.cumsum(used)
 
 
 def add_clean_frames() -> viz.Interactive:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ... import viz
-from ...aggregate import METRICS, UndefinedScore, aggregate
+from ...aggregate import METRICS, UndefinedScore, aggregate, under_rule
 from ...counts import Counts, count_pixels
 from ..palette import BACKGROUND, CARD
 from ..picture import label, text_width
@@ -46,13 +46,11 @@ def axes() -> viz.Picture:
 
 def shares(counts: Counts, metric: str, over: str, empty: str | None) -> tuple[np.ndarray, np.ndarray]:
     """Each image's score and its share of the weight. Their products add up to the aggregate score."""
-    scores = np.ravel(getattr(counts, metric))
-    tp, fp, fn = (np.ravel(count) for count in (counts.tp, counts.fp, counts.fn))
+    counts = counts.map(np.ravel)
+    scores, weights = under_rule(counts, metric, empty)
     if over == "pixels":
-        weights = tp * (2 if metric == "dice" else 1) + fp + fn
-    else:
-        weights = {"skip": tp + fp + fn > 0, "skip-target": tp + fn > 0}.get(str(empty), np.ones_like(tp))
-    return np.nan_to_num(scores, nan=float(empty == "one")), weights / max(weights.sum(), 1)
+        weights = counts.tp * (2 if metric == "dice" else 1) + counts.fp + counts.fn
+    return scores, weights / max(weights.sum(), 1)
 
 
 def _skyline(scores: np.ndarray, weights: np.ndarray, colour: str, width: int, height: int = 64) -> viz.Picture:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ... import viz
-from ...aggregate import aggregate
+from ...aggregate import aggregate, under_rule
 from ...counts import Counts, count_labels
 from ..palette import BACKGROUND, CARD, GRID
 from ..picture import label
@@ -89,10 +89,11 @@ def _grid(counts: Counts, over: str, empty: str, *, background: bool, show_rule:
     """The cells, and in a margin the result of the order's first step."""
     n_images, n_classes = counts.tp.shape
     first = 0 if background else 1
-    worth = {"one": 1.0, "zero": 0.0, "skip": np.nan}[empty]
     union, pooled = counts.tp + counts.fp + counts.fn, over.startswith("pixels")
-    scores = np.where(union > 0, counts.iou, worth)
-    fate = "adds nothing" if pooled else "skipped" if empty == "skip" else f"counts as {worth:g}"
+    scores, kept = under_rule(counts, "iou", empty)
+    scores = np.where(kept, scores, np.nan)
+    rule = {"skip": "skipped", "one": "counts as 1", "zero": "counts as 0"}[empty]
+    fate = "adds nothing" if pooled else rule
 
     body = "".join(_heading(c, name) for c, name in enumerate(NAMES))
     for n, c in np.ndindex(n_images, n_classes):
@@ -119,7 +120,7 @@ def _grid(counts: Counts, over: str, empty: str, *, background: bool, show_rule:
             elif bottom:
                 words = f"{top / bottom:.3f}", f"{top} / {bottom}"
             else:
-                words = "absent", "skipped" if empty == "skip" else f"counts as {worth:g}"
+                words = "absent", rule
             body += _cell(c, below, *words, margin=True)
 
     rows = [
@@ -137,7 +138,11 @@ def _grid(counts: Counts, over: str, empty: str, *, background: bool, show_rule:
 
 def _mean(scores: np.ndarray) -> tuple[str, str]:
     kept = scores[~np.isnan(scores)]
-    return (f"{kept.mean():.3f}", f"of {kept.size} cell{'s' * (kept.size > 1)}") if kept.size else ("absent", "skipped")
+    return (
+        (f"{kept.mean():.3f}", f"of {kept.size} cell{'s' if kept.size > 1 else ''}")
+        if kept.size
+        else ("absent", "skipped")
+    )
 
 
 def _heading(column: float, words: str) -> str:

@@ -2,10 +2,13 @@
 
 import sys
 
+import numpy as np
 import pytest
 
 import glyphlab
 from glyphlab import check, hint, progress
+from glyphlab.exercises.catalogue import exercises
+from glyphlab.exercises.functions import FunctionExercise
 
 
 def iou(pred, target):
@@ -24,16 +27,63 @@ def test_an_unknown_fault_is_shrunk_and_not_guessed_at():
     assert feedback.mistake is None and "7×1 overlay" in str(feedback)
 
 
+def smoothed_dice_with_or(p, t):
+    return (2 * (p & t).sum() + 1e-10) / ((p + t).sum() + 1e-10)
+
+
+def test_a_real_fault_is_told_first_and_shows_beside_a_tiny_constant():
+    feedback = check("dice", smoothed_dice_with_or)
+    assert feedback.mistakes == ("twice-over-union", "smoothing-constant")
+    assert "the answer is 1, but your function returned 1.99" in feedback.findings[0].text
+
+
+def test_two_different_numbers_never_print_alike():
+    assert "is 1, but your function returned 0.99999999" in str(
+        check("iou", lambda p, t: (p & t).sum() / ((p | t).sum() + 1e-8))
+    )
+
+
+def test_an_empty_pair_that_scores_0_matters_more_than_the_constant_that_causes_it():
+    feedback = check("mean-iou", lambda p, t: ((p & t).sum((2, 3)) / ((p | t).sum((2, 3)) + 1e-7)).mean())
+    assert feedback.mistakes == ("empty-as-zero", "smoothing-constant")
+
+
+@pytest.mark.parametrize(
+    "answer", [smoothed_dice_with_or, lambda p, t: 0.3 if p.sum() > 20 else 2 * iou(p, t) / (1 + iou(p, t))]
+)
+def test_one_answer_always_gets_one_message(answer):
+    assert len({check("dice", answer)._repr_html_() for _ in range(12)}) == 1
+
+
+def test_a_pasted_counterexample_shows_the_fault_and_sets_no_variable():
+    def halved(pred, target):
+        return iou(pred, target) / 2
+
+    (finding,) = check("iou", halved).findings
+    cell = {"np": np, "iou": halved}
+    assert eval(finding.verbatim, cell) == 0.5 and "returned 1/2" in finding.text
+    assert set(cell) == {"np", "iou", "__builtins__"}
+
+
+@pytest.mark.parametrize("key", [key for key, one in exercises().items() if isinstance(one, FunctionExercise)])
+def test_a_forgotten_return_is_named_everywhere(key):
+    def forgets(*arguments):
+        len(arguments)
+
+    assert check(key, forgets).mistake == "nothing-returned"
+
+
+def test_four_right_parts_of_five_earn_their_share():
+    feedback = check("F1", 1 / 2, 2 / 3, 2 / 3, ([[1, 0]], [[0, 1]]), ...)
+    assert not feedback.passed and feedback.share == 4 / 5 and "not attempted" not in str(feedback).splitlines()[0]
+
+
 def raises(pred, target):
     return pred.no_such_method()
 
 
 def exits(pred, target):
     sys.exit(3)
-
-
-def forgets(pred, target):
-    iou(pred, target)
 
 
 def recurses(pred, target):
@@ -56,7 +106,6 @@ def stub(pred, target):
         (("iou", exits), "SystemExit"),
         (("iou", recurses), "RecursionError"),
         (("iou", floods), "printed more than"),
-        (("iou", forgets), "`return`"),
         (("iou", stub), "not attempted yet"),
         (("iou", lambda p, t: ...), "not attempted yet"),
         (("iou", lambda p: 1), "TypeError"),

@@ -152,6 +152,7 @@ def _with_mean(means: np.ndarray) -> tuple[Any, Any]:
     return means, means.mean()
 
 
+_ROUNDED_MEANS = [lambda scores, _, digits=digits: scores.mean().round(digits) for digits in (2, 3, 4)]
 _F3_STEPS = Steps(
     scoring.score,
     Slip(AXES_SWAPPED, select=[_transposed(1, 0, 2, 3)]),
@@ -176,9 +177,8 @@ _F3_STEPS = Steps(
         report=_reported(lambda sums: _with_mean(sums / len(sums))),
     ),
     Slip(known.PERCENT, over_classes=[lambda means, _: 100 * means.mean()]),
-    Slip(
-        known.ROUNDED, over_classes=[lambda means, _, digits=digits: means.mean().round(digits) for digits in (2, 3, 4)]
-    ),
+    Slip(known.ROUNDED, over_images=_ROUNDED_MEANS),
+    Slip(known.ROUNDED, over_classes=_ROUNDED_MEANS),
     Slip(
         known.ARRAY_FOR_NUMBER,
         report=_reported(lambda means: _with_mean(means[None]), lambda means: (means, [means.mean()])),

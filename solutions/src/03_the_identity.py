@@ -221,7 +221,7 @@ ch03.two_scales()
 
 # %% [markdown] exercise="iou-from-dice"
 # Solve the identity for $J$ on paper. Then write `iou_from_dice`, which gets one pair's Dice score, a
-# number from 0 to 1, and returns that pair's IoU.
+# number from 0 to 1, and returns that pair's IoU. Do not round the result: it must be right to six decimals.
 
 
 # %% answer="iou-from-dice"

@@ -1,60 +1,42 @@
 """Exercises of chapter 3."""
 
-from collections.abc import Iterator
 from math import comb, sqrt
+from operator import floordiv, truediv
 from typing import Any
 
 import numpy as np
 
-from ..counterexample import Probe
 from ..exercise import WrittenExercise
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..mistakes.ch03 import HALVED, NOT_CONVERTED, WRONG_INVERSE, WRONG_WAY
 from ..plain import show
-from ..values import THREE_DECIMALS, ValueExercise, expect, expect_choice, number, require
+from ..scoring import Step
+from ..shared_mistakes import BRACKETS, DISTANCE, INTEGER_DIVISION, UPSIDE_DOWN
+from ..steps import Slip, Steps
+from ..values import THREE_DECIMALS, Part, ValueExercise, expect, expect_choice, number, one_number, require
 
-EMPTY_PAIR_FITS = Mistake(
-    "empty-pair-counted",
-    "You count the pair of two empty masks as a fit. Its scores are 0/0, so no formula can be right about it.",
-    "3.2",
-)
-EXACT_FLOATS = Mistake(
-    "floats-compared-exactly",
-    "That is the count that `==` gives. Two routes to the same fraction can round differently in the last "
-    "digit, so some true fits are lost.",
-    "3.2",
-)
-SHARED_FITS = Mistake(
-    "shared-fits-counted",
-    "That includes the pairs that the parabola fits too, which cannot decide between the two.",
-    "3.2",
-)
+EMPTY_PAIR_FITS = Mistake("empty-pair-counted", "You count the empty pair. Its scores are 0/0, so nothing fits.", "3.2")
+EXACT_FLOATS = Mistake("floats-compared-exactly", "That is what `==` gives. It loses fits to rounding.", "3.2")
+SHARED_FITS = Mistake("shared-fits-counted", "That includes the pairs that the parabola fits too.", "3.2")
 MISFITS = Mistake("misfits-counted", "That counts the pairs that the formula does not fit.", "3.2")
-RAW_NUMBERS = Mistake(
-    "scales-mixed",
-    "The first report has the larger number, but the two numbers are on different scales.",
-    "3.4",
-)
-MIDDLE = Mistake(
-    "peak-in-the-middle",
-    "That belongs to J = 1/2, where the top of the gap formula peaks. But its bottom grows with J, which "
-    "makes the hill lopsided.",
-    "3.6",
-)
+WRONG_WAY = Mistake("converted-the-wrong-way", "You put Dice into the formula that expects an IoU.", "3.4")
+HALVED = Mistake("dice-halved", "You halve Dice. But the two scores differ below the line as well as above it.", "3.4")
+SIGN_SLIP = Mistake("sign-slip", "A sign is wrong, as when a term crosses the equals sign and keeps its sign.", "3.4")
+STRAY_TWO = Mistake("stray-factor-2", "Your fraction has a factor 2 too many. Dice 1 has to give IoU 1.", "3.4")
+NOT_CONVERTED = Mistake("not-converted", "You keep the Dice score. Between 0 and 1, the IoU differs from it.", "3.4")
+AT_ZERO = Mistake("fails-at-an-end", "You divide by Dice, but 0 is an ordinary score.", "3.4")
+UNSOLVED = Mistake("j-on-both-sides", "That comes of leaving J on both sides, and putting D for it on one.", "3.4")
+WRONG_ENDS = Mistake("wrong-at-the-ends", "You fail a quick test: Dice 0 must give IoU 0, and 1 give 1.", "3.4")
+RAW_NUMBERS = Mistake("scales-mixed", "The first number is larger, but the two are on different scales.", "3.4")
+MIDDLE = Mistake("peak-in-the-middle", "That belongs to J = 1/2, where only the top of the gap formula peaks.", "3.6")
 DICE_AT_PEAK = Mistake("dice-at-the-peak", "That is the Dice score at the peak.", "3.6")
-PLACE_FOR_HEIGHT = Mistake(
-    "place-and-height-swapped", "You have exchanged the place of the peak and its height.", "3.6"
-)
-NEAR_THE_PEAK = Mistake(
-    "near-the-peak",
-    "That is near the peak, but not right to three decimals. The hilltop is so flat that a few pairs of "
-    "small masks, or a coarse list of values, cannot find it.",
-    "3.6",
-)
+EXCHANGED = Mistake("place-and-height-swapped", "You mistake the peak's place and its height for each other.", "3.6")
+NEAR_THE_PEAK = Mistake("near-the-peak", "That is near the peak. Three decimals need a finer search.", "3.6")
+
+PLACE, HEIGHT = sqrt(2) - 1, 3 - 2 * sqrt(2)  # of the largest gap
 
 
-def _every_pair(parabola: Any, fraction: Any) -> None:
+def _every_pair() -> list[Part]:
     # Pairs of 3×3 masks, grouped by union and overlap. Each other pixel of the union is an FP or an FN.
     groups = [(u, i, comb(9, u) * comb(u, i) * 2 ** (u - i)) for u in range(1, 10) for i in range(u + 1)]
     union, overlap, pairs = np.array(groups).T
@@ -63,46 +45,59 @@ def _every_pair(parabola: Any, fraction: Any) -> None:
     parabolas = [j * (5 - 2 * j) / 3, (5 * j - 2 * j**2) / 3, j * ((5 - 2 * j) / 3)]
     fractions = [2 * j / (1 + j), 2 * (j / (1 + j))]
     by_parabola, by_fraction = np.isclose(d, parabolas[0]), np.isclose(d, fractions[0])
-    fits = pairs[by_parabola].sum()
-    usual = {
+    fits, only = pairs[by_parabola].sum(), pairs[by_fraction & ~by_parabola].sum()
+    for_fits = {
         EMPTY_PAIR_FITS: [fits + 1],
         EXACT_FLOATS: [pairs[d == guess].sum() for guess in parabolas],
-        MISFITS: [pairs.sum() - fits, pairs.sum() - fits + 1],
+        MISFITS: [only, only + 1],
     }
-    expect("parabola_fits", parabola, fits, usual)
-    only = pairs[by_fraction & ~by_parabola].sum()
-    usual = {
+    for_only = {
         EMPTY_PAIR_FITS: [only + 1],
         EXACT_FLOATS: [pairs[(d == f) & (d != p)].sum() for f in fractions for p in parabolas],
-        SHARED_FITS: [pairs[by_fraction].sum(), pairs[by_fraction].sum() + 1],
+        SHARED_FITS: [fits + only, fits + only + 1],
     }
-    expect("fraction_only", fraction, only, usual)
+    return [one_number("parabola_fits", fits, for_fits), one_number("fraction_only", only, for_only)]
 
 
-def iou_from_dice(dice: float) -> float:
-    if not 0 <= dice <= 1:
-        raise ValueError("A Dice score lies between 0 and 1.")
-    return dice / (2 - dice)
+def _iou_from_dice(
+    dice: float,
+    *,
+    top: Step = lambda d: d,
+    bottom: Step = lambda d: 2 - d,
+    divide: Step = truediv,
+    report: Step = lambda iou: iou,
+) -> float:
+    return report(divide(top(dice), bottom(dice)))
 
 
-def _dice_scores(rng: np.random.Generator) -> Iterator[Probe]:
-    yield from ((dice,) for dice in [0.5, 1.0, 0.0, 0.25, 0.9, 0.001, 0.999, *rng.random(8).tolist()])
+_IOU_FROM_DICE = Steps(
+    _iou_from_dice,
+    Slip(WRONG_WAY, top=[lambda d: 2 * d], bottom=[lambda d: 1 + d]),
+    Slip(HALVED, top=[lambda d: d], bottom=[lambda d: 2]),
+    Slip(NOT_CONVERTED, top=[lambda d: d], bottom=[lambda d: 1]),
+    Slip(UNSOLVED, top=[lambda d: d * (1 + d)], bottom=[lambda d: 2]),
+    Slip(SIGN_SLIP, bottom=[lambda d: 2 + d, lambda d: d - 2, lambda d: -2 - d]),
+    Slip(STRAY_TWO, top=[lambda d: 2 * d]),
+    Slip(WRONG_ENDS, bottom=[lambda d: 1 - d, lambda d: 1 + d, lambda d: 2 - 2 * d]),
+    Slip(WRONG_ENDS, top=[lambda d: 1, lambda d: 2]),
+    Slip(WRONG_ENDS, top=[lambda d: 2 * d], bottom=[lambda d: 1 - d, lambda d: 2 + d]),
+    Slip(BRACKETS, top=[lambda d: d / 2 - d, lambda d: d / 2 + d], bottom=[lambda d: 1]),
+    Slip(UPSIDE_DOWN, divide=[lambda top, bottom: bottom / top]),
+    Slip(AT_ZERO, divide=[lambda top, bottom: 1 / (bottom / top)]),
+    Slip(INTEGER_DIVISION, divide=[floordiv]),
+    Slip(DISTANCE, report=[lambda iou: 1 - iou]),
+)
 
 
-def _two_reports(first_iou: Any, better: Any) -> None:
-    dice = 0.8
-    usual = {mistake: [convert(dice) for convert in WRONG_INVERSE[mistake]] for mistake in (WRONG_WAY, HALVED)}
-    expect("first_iou", first_iou, iou_from_dice(dice), usual | {NOT_CONVERTED: [dice]})
-    expect_choice("better_report", better, "second", {"first": RAW_NUMBERS, "cannot tell": None})
+def _better_report(value: Any) -> None:
+    expect_choice("better_report", value, "second", {"first": RAW_NUMBERS, "cannot tell": None})
 
 
-def _largest_gap(iou: Any, gap: Any) -> None:
-    place, height, dice = sqrt(2) - 1, 3 - 2 * sqrt(2), 2 - sqrt(2)
-    near = THREE_DECIMALS <= abs(number("peak_iou", iou) - place) < 0.045
+def _peak_iou(iou: Any) -> None:
+    near = THREE_DECIMALS <= abs(number("peak_iou", iou) - PLACE) < 0.045
     require(not near, f"Your `peak_iou` is {show(iou)}.", NEAR_THE_PEAK)
     require(not iou > 1, f"Your `peak_iou` is {show(iou)}, but no IoU is above 1. Is that a position in an array?")
-    expect("peak_iou", iou, place, {MIDDLE: 1 / 2, DICE_AT_PEAK: dice, PLACE_FOR_HEIGHT: height})
-    expect("peak_gap", gap, height, {MIDDLE: (1 / 6, 1 / 4), DICE_AT_PEAK: dice, PLACE_FOR_HEIGHT: place})
+    expect("peak_iou", iou, PLACE, {MIDDLE: 1 / 2, DICE_AT_PEAK: PLACE + HEIGHT, EXCHANGED: HEIGHT})
 
 
 EXERCISES = [
@@ -117,7 +112,7 @@ EXERCISES = [
             "`np.isclose(D, J).sum()` counts the pairs that fit the formula D = J. Put each formula in place of `J`, "
             "and join two such arrays with `&` and `~`.",
         ),
-        verify=_every_pair,
+        parts=_every_pair(),
     ),
     WrittenExercise(
         id="second-proof",
@@ -145,9 +140,9 @@ EXERCISES = [
             "Multiply both sides by 1 + J, then gather the terms that hold J on one side.",
             "From D + DJ = 2J you get D = 2J − DJ. Take J out as a factor, and divide.",
         ),
-        reference=iou_from_dice,
-        probes=_dice_scores,
-        mistakes=WRONG_INVERSE,
+        reference=lambda dice: _iou_from_dice(dice),
+        probes=lambda rng: [(dice,) for dice in [0.5, 1.0, 0.0, 0.25, 0.9, 0.001, 0.999, *rng.random(8).tolist()]],
+        steps=_IOU_FROM_DICE,
     ),
     ValueExercise(
         id="two-reports",
@@ -159,7 +154,10 @@ EXERCISES = [
             "Both reports are about a single pair of masks, so the identity applies to each.",
             "Put 0.8 into your `iou_from_dice`, and compare the result with the second report's IoU.",
         ),
-        verify=_two_reports,
+        parts=[
+            one_number("first_iou", 0.8 / 1.2, {WRONG_WAY: 1.6 / 1.8, HALVED: 0.4, NOT_CONVERTED: 0.8}),
+            Part(("better_report",), _better_report),
+        ],
     ),
     ValueExercise(
         id="largest-gap",
@@ -172,6 +170,9 @@ EXERCISES = [
             "With the values in `js` and their gaps in `gaps`, `gaps.argmax()` is the position of the largest gap. "
             "Look up that position in both arrays.",
         ),
-        verify=_largest_gap,
+        parts=[
+            Part(("peak_iou",), _peak_iou),
+            one_number("peak_gap", HEIGHT, {MIDDLE: (1 / 6, 1 / 4), DICE_AT_PEAK: PLACE + HEIGHT, EXCHANGED: PLACE}),
+        ],
     ),
 ]

@@ -63,7 +63,8 @@ print("(1, 3) is in A:", (1, 3) in A)
 
 # %% [markdown] exercise="mask-to-set"
 # Write `to_set`. It gets a bool array of any height and width, and returns the set of its foreground
-# pixels as `(row, column)` tuples. Hand it back with `return`: a `print` only shows it.
+# pixels as `(row, column)` tuples. The numbers in them may be Python or NumPy integers. Leave the mask
+# unchanged. Hand the set back with `return`: a `print` only shows it.
 
 
 # %% answer="mask-to-set"
@@ -81,7 +82,8 @@ def to_set(mask):
 
 # %% [markdown] exercise="set-to-mask"
 # Now go back. `to_mask` gets a set of addresses, which may be empty, and a shape `(height, width)`.
-# It returns the mask, as a **bool** array. As you write it, ask yourself why it must be told the shape.
+# It returns the mask, as a **bool** array or as a list of rows of `True` and `False`. Leave the set
+# unchanged: the caller may still need it. As you write, ask yourself why the function must be told the shape.
 
 
 # %% answer="set-to-mask"
@@ -150,7 +152,7 @@ viz.compare(pred, target)
 ch01.side_by_side(*ch01.pair_to_count())
 
 # %% [markdown] exercise="count-by-hand"
-# Count the four kinds of pixel in this pair, without code. What should your four numbers add up to?
+# Count the four kinds of pixel in this pair, without code. To test yourself, add your four numbers up.
 
 # %% answer="count-by-hand"
 # BEGIN SOLUTION
@@ -212,7 +214,8 @@ print(is_foreground, ~is_foreground)
 
 # %% [markdown] exercise="four-counts"
 # Write `four_counts`. It gets two **uint8** masks of one shape, holding 0s and 1s, and returns four
-# numbers in the order `tp, fp, fn, tn`. Leave the arrays that you are given unchanged.
+# numbers in the order `tp, fp, fn, tn`. The masks may be large, with tens of thousands of pixels of one kind.
+# Leave them unchanged. Do the counting yourself, without GlyphLab's functions.
 
 
 # %% answer="four-counts"
@@ -295,8 +298,9 @@ for side in (29, 30):
 
 # %% [markdown] exercise="ninety-nine"
 # Make a boast of your own. Build a prediction and a target of one shape such that **both** have some
-# foreground, they share **no** foreground pixel, and the accuracy is **exactly 99%**. You may use several
-# lines: start from `np.zeros`, and switch some pixels on.
+# foreground, they share **no** foreground pixel, and the accuracy is **exactly 99%**. Each mask holds only
+# 0s and 1s, or bools, in at most 256 rows and 256 columns. You may use several lines: start from `np.zeros`,
+# and switch some pixels on.
 
 # %% answer="ninety-nine"
 # BEGIN SOLUTION

@@ -1,8 +1,11 @@
-"""Chapter 0's slider, and the wrong answer that the student is told to type."""
+"""Chapter 0's slider, and model-written answers to its exercise."""
+
+import numpy as np
 
 from glyphlab import check
 from glyphlab.viz.chapters import ch00
 
+from .answers import right, wrong
 from .course import notebook
 
 
@@ -18,3 +21,13 @@ def test_the_disc_is_counted_and_passes_half_at_radius_ten():
 def test_the_suggested_wrong_answer_is_diagnosed():
     assert any("`dark_pixels = 10`" in cell.source for cell in notebook("lab", "00_start_here").cells)
     assert check("first-check", 10).mistake == "middle-counted-twice"
+
+
+right("first-check", 9)
+right("first-check", np.float32(9))
+wrong("first-check", "middle-counted-twice", 10)
+wrong("first-check", "middle-left-out", 4 * 2)
+wrong("first-check", "whole-grid", 7 * 7)
+wrong("first-check", "pale-pixels", 40)
+wrong("first-check", None, 5)
+wrong("first-check", None, "nine")

@@ -1,10 +1,8 @@
 """The exercise of chapter 0."""
 
-from typing import Any
-
 from ...viz.chapters.ch00 import cross_pixels
 from ..feedback import Mistake
-from ..values import ValueExercise, expect
+from ..values import Part, ValueExercise, one_number
 
 MIDDLE_TWICE = Mistake(
     "middle-counted-twice",
@@ -18,11 +16,11 @@ WHOLE_GRID = Mistake("whole-grid", "That is every pixel of the grid, dark or pal
 PALE_PIXELS = Mistake("pale-pixels", "That is the number of pale pixels, the ones round the cross.", "0.3")
 
 
-def _first_check(dark_pixels: Any) -> None:
+def _first_check() -> Part:
     cross = cross_pixels()
     dark = cross.sum()
     usual = {MIDDLE_TWICE: dark + 1, MIDDLE_LEFT_OUT: dark - 1, WHOLE_GRID: cross.size, PALE_PIXELS: cross.size - dark}
-    expect("dark_pixels", dark_pixels, dark, usual)
+    return one_number("dark_pixels", dark, usual)
 
 
 EXERCISES = [
@@ -36,6 +34,6 @@ EXERCISES = [
             "Add the lengths of the two strokes, then take away what they share.",
             "The strokes have 5 pixels each, and they share only the middle one.",
         ),
-        verify=_first_check,
+        parts=[_first_check()],
     ),
 ]

@@ -151,7 +151,7 @@ ch06.predictions({"p > 0.5": p > 0.5, "z > 0": z > 0, "z > 0.5": z > 0.5, "sigmo
 # %% [markdown] exercise="logit-cut"
 # You have logits, and want the pixels whose *probability* is above `threshold`, a number strictly between
 # 0 and 1. Return the cut for which `logits > cut` picks just those pixels. Solve it on paper first; the
-# natural logarithm is `np.log`.
+# natural logarithm is `np.log`. Do not round the cut: it must be right to five decimals.
 
 
 # %% answer="logit-cut"
@@ -243,7 +243,7 @@ ch06.predictions({"Full light, at 0.5": p > 0.5, "Dim light, at 0.5": dim_model(
 # %% [markdown] exercise="choose-threshold"
 # Choose a threshold for `dim_model`, and do it properly. Among `candidates`, take the one with the highest global
 # IoU on the right split. Then find the global IoU that you would report for it. The last split is
-# `data.load_split("test")`. Let code fill in both numbers.
+# `data.load_split("test")`. Let code fill in both numbers. If you round the IoU, keep at least three decimals.
 
 # %% answer="choose-threshold"
 # BEGIN SOLUTION
@@ -299,7 +299,7 @@ print("cast to bool:", stored[0].astype(bool).astype(int))
 # %% [markdown] exercise="stored-masks"
 # `pred` and `target` are `(H, W)` uint8 arrays read from such files. Background lies anywhere from 0 to 7,
 # and foreground from 248 to 255. The target has some foreground. Return the IoU of the masks that they stand
-# for. You may use the package.
+# for, as one number that is not rounded. Leave both arrays unchanged. You may use the package.
 
 
 # %% answer="stored-masks"
@@ -336,9 +336,9 @@ print("passed")
 # above 0.5, and returns the per-image mean IoU, with empty pairs counted as 1. Five others each have one
 # fault that you have met in this course.
 #
-# Write a list of up to eight tests, each `(prob, target, expected)`. The correct evaluator must pass them all,
-# and each faulty one must miss `expected` in at least one, visibly at three decimals. Start with our colleague's
-# test, run the check, and read its table:
+# Write a list of up to eight tests, each `(prob, target, expected)`. An evaluator passes a test if its score is
+# less than 0.001 from `expected`. The correct evaluator must pass all your tests, and each faulty one must fail at
+# least one. Start with our colleague's test, run the check, and read its table:
 #
 # ```python
 # my_tests = [

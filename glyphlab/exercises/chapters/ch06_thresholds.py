@@ -9,57 +9,30 @@ import numpy as np
 
 from ... import data, viz
 from ...counts import count_pixels, threshold_sweep
-from ...masks import binarize
 from ...viz.chapters.ch06 import soft_iou
-from .. import probes
+from .. import probes, scoring
 from ..counterexample import Probe
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..mistakes.ch06 import LOGIT_CUT, NOISE, STORED_MASKS
 from ..plain import kind, same, show
-from ..values import THREE_DECIMALS, ValueExercise, expect, number, numbers, require
+from ..scoring import Step
+from ..shared_mistakes import PART_OF_MASK, WRONG_AXES
+from ..steps import Slip, Steps
+from ..values import THREE_DECIMALS, Part, ValueExercise, depth, expect, number, numbers, require
 
+# soft-against-hard
 SAME_MASK = Mistake(
-    "same-side-of-threshold",
-    "Your two outputs give the same mask. IoU sees only which side of the threshold each pixel is on, "
-    "so it cannot tell them apart.",
-    "6.2",
+    "same-side-of-threshold", "Your two outputs give the same mask, so IoU cannot tell them apart.", "6.2"
 )
-TUNED_ON_TEST = Mistake(
-    "tuned-on-test",
-    "That is the peak of the curve on the test split. Choosing it lets the test targets steer the "
-    "model, and the score is no longer that of unseen images.",
-    "6.5",
-)
-VALIDATION_REPORTED = Mistake(
-    "validation-score-reported",
-    "That is the score on the validation split, the very images that the threshold was picked to suit.",
-    "6.5",
-)
-UNTUNED = Mistake("default-threshold", "That belongs to the default threshold, 0.5, not to a chosen one.", "6.5")
-INDEX = Mistake(
-    "index-for-threshold", "That is the best candidate's position in the array, not the candidate itself.", "6.5"
-)
-SCORE_FOR_THRESHOLD = Mistake("score-for-threshold", "That is the best IoU, not the threshold that earns it.", "6.5")
-FULL_LIGHT = Mistake(
-    "tuned-or-scored-in-full-light",
-    "That comes from `model`, which sees the images in full light. A threshold must be chosen and scored under "
-    "the conditions in which it will be used.",
-    "6.5",
-)
-
-CANDIDATES = np.arange(1, 25) / 25
-DIM_LIGHT = 0.8
-MOST_TESTS = 8
 
 
 def _soft_against_hard(first: Any, second: Any) -> viz.Picture:
     target = np.array([[1, 1, 0, 0]])
     probs = {
-        name: _probabilities(name, [value] if _depth(value) == 1 else value, (1, 4))
+        name: _probabilities(name, [value] if depth(value) == 1 else value, (1, 4))
         for name, value in {"prob_a": first, "prob_b": second}.items()
     }
-    preds = [binarize(prob, 0.5) for prob in probs.values()]
+    preds = [prob > 0.5 for prob in probs.values()]
     hard = [count_pixels(pred, target).iou for pred in preds]
     soft = [soft_iou(prob, target) for prob in probs.values()]
     rows = [(name, f"{h:.3f}", f"{s:.3f}") for name, h, s in zip(probs, hard, soft, strict=True)]
@@ -71,43 +44,128 @@ def _soft_against_hard(first: Any, second: Any) -> viz.Picture:
     return picture
 
 
-def _depth(value: Any) -> int:
-    """How deeply lists are nested. Unlike `np.ndim`, it does not mind ragged ones."""
-    return 1 + _depth(value[0]) if isinstance(value, list) and value else 0
-
-
 def _probabilities(name: str, value: Any, shape: tuple[int | None, ...]) -> np.ndarray:
     prob = numbers(name, value, shape)
     require(((prob >= 0) & (prob <= 1)).all(), f"`{name}` should hold probabilities, from 0 to 1.")
     return prob
 
 
-def _logit(threshold: float) -> float:
-    return math.log(threshold / (1 - threshold))
+# logit-cut
+UNCONVERTED = Mistake("probability-as-logit", "You return the probability itself. Logits have another scale.", "6.3")
+FORWARDS = Mistake("sigmoid-for-its-inverse", "That is the sigmoid. It turns a logit into a probability.", "6.3")
+ALWAYS_ZERO = Mistake("cut-always-zero", "A cut at logit 0 matches one threshold only, which is 0.5.", "6.3")
+LINEAR = Mistake("straight-line-cut", "Your cut follows a straight line, but the sigmoid is a curve.", "6.3")
+SIGN = Mistake("logit-sign", "A sign is wrong, or your fraction is upside down.", "6.3")
+BASE = Mistake("logarithm-base", "Your logarithm has base 2 or 10, but the sigmoid is built on e.", "6.3")
+ODDS = Mistake("odds-for-logit", "You take no logarithm, so the sigmoid's exponential is never undone.", "6.3")
+EXPONENTIAL = Mistake("exp-for-log", "You apply an exponential. That does not undo the one in the sigmoid.", "6.3")
+PLAIN_LOG = Mistake("log-of-probability", "You use t alone, or 1 − t alone. The cut depends on both.", "6.3")
+REARRANGED = Mistake("equation-rearranged", "A step of your algebra is wrong. Test each line with z = 0.", "6.3")
+LOG_RULE = Mistake("logarithm-split", "Your logarithm is not of the whole fraction. Check your brackets.", "6.3")
+NOT_FINITE = Mistake(
+    "logarithm-undefined", "You take the logarithm of 0 or less. Check each subtraction, and your brackets.", "6.3"
+)
+CONFINED = Mistake("logit-confined", "Your cut is never negative, but a logit may have either sign.", "6.3")
+NUDGED = Mistake("logit-nudged", "You add a small constant for safety, and it moves the cut.", "6.3", minor=True)
+
+
+def _cut(t: float, *, odds: Step = lambda t: t / (1 - t), power: int = 1, log: Step = np.log) -> float:
+    return log(odds(t) ** power)
+
+
+def _nudged(c: float) -> list[Step]:
+    return [lambda t: t / (1 - t + c), lambda t: (t + c) / (1 - t + c), lambda t: (t + c) / (1 - t)]
+
+
+_CUT_STEPS = Steps(
+    _cut,
+    Slip(SIGN, power=[-1]),
+    Slip(ODDS, log=[lambda odds: odds, lambda odds: -1 / odds]),
+    Slip(BASE, log=[np.log2, np.log10]),
+    Slip(EXPONENTIAL, log=[np.exp]),
+    Slip(PLAIN_LOG, odds=[lambda t: t, lambda t: 1 - t], power=[1, -1]),
+    Slip(REARRANGED, odds=[lambda t: t / (1 + t), lambda t: t * (1 - t), lambda t: 1 + t], power=[1, -1]),
+    Slip(CONFINED, log=[lambda odds: abs(np.log(odds)), lambda odds: max(np.log(odds), 0)]),
+    Slip(NUDGED, odds=[*(odds for c in (0.01, 1e-3, 1e-4, 1e-5, 1e-6) for odds in _nudged(c)), *_nudged(1e-7)[1:]]),
+)
+_OTHER_CUTS: dict[Mistake, list[Step]] = {
+    UNCONVERTED: [lambda t: t],
+    FORWARDS: [lambda t: 1 / (1 + np.exp(-t)), lambda t: 1 / (1 + np.exp(t))],
+    ALWAYS_ZERO: [lambda t: 0],
+    LINEAR: [lambda t: t - 0.5, lambda t: 2 * t - 1, lambda t: 4 * t - 2, lambda t: 1 - t],
+    PLAIN_LOG: [math.log2, math.log10],
+    LOG_RULE: [lambda t: np.log(t) / np.log(1 - t), lambda t: np.log(t) / (1 - t), lambda t: np.log(t) + 1],
+    NOT_FINITE: [lambda t: np.nan, lambda t: -np.inf, lambda t: np.inf, lambda t: math.log(0)],
+}
 
 
 def _thresholds(rng: np.random.Generator) -> Iterator[Probe]:
-    for threshold in [0.5, 0.75, 0.25, 0.9, 0.1, 0.99, 0.001, *rng.uniform(0.02, 0.98, 5).round(3).tolist()]:
+    # Just above 0.5 a wrong sign shows alone, since a wrong base or a constant changes too little there.
+    for threshold in [0.5, 0.75, 0.500003, 0.25, 0.9, 0.1, 0.99, 0.001, *rng.uniform(0.02, 0.98, 5).round(3).tolist()]:
         yield (threshold,)
 
 
+# choose-threshold
+TUNED_ON_TEST = Mistake(
+    "tuned-on-test", "That is the peak on the test split. After such a choice, its images are no longer unseen.", "6.5"
+)
+VALIDATION_REPORTED = Mistake(
+    "validation-score-reported", "That is the score on the validation split, on which the threshold was chosen.", "6.5"
+)
+UNTUNED = Mistake("default-threshold", "That belongs to the default threshold, 0.5, not to a chosen one.", "6.5")
+INDEX = Mistake("index-for-threshold", "That is the best candidate's position, not the candidate itself.", "6.5")
+SCORE_FOR_THRESHOLD = Mistake("score-for-threshold", "That is the best IoU, not the threshold that earns it.", "6.5")
+FULL_LIGHT = Mistake("tuned-or-scored-in-full-light", "That comes from `model`, and not from `dim_model`.", "6.5")
+CANDIDATES = np.arange(1, 25) / 25
+
+
 @cache
-def _curve(split: str, light: float = DIM_LIGHT) -> np.ndarray:
+def _curve(split: str, light: float = 0.8) -> np.ndarray:
     """The trained model's IoU in that light at each candidate, and last at 0.5."""
     images = data.load_split(split)
     return threshold_sweep(data.trained_model()(light * images.images), images.masks, [*CANDIDATES, 0.5]).iou
 
 
-def _chosen_on_validation(threshold: Any, reported: Any) -> None:
-    validation, test = _curve("validation"), _curve("test")
-    best, peeked = int(validation[:-1].argmax()), int(test[:-1].argmax())
-    usual = {TUNED_ON_TEST: CANDIDATES[peeked], UNTUNED: 0.5, INDEX: best, SCORE_FOR_THRESHOLD: validation[best]}
-    bright = int(_curve("validation", 1)[:-1].argmax())
-    usual[FULL_LIGHT] = CANDIDATES[bright]
+def _peak(split: str, light: float = 0.8) -> int:
+    return int(_curve(split, light)[:-1].argmax())
+
+
+def _chosen(threshold: Any) -> None:
+    best = _peak("validation")
+    usual = {TUNED_ON_TEST: CANDIDATES[_peak("test")], FULL_LIGHT: CANDIDATES[_peak("validation", 1)], UNTUNED: 0.5}
+    usual |= {INDEX: best, SCORE_FOR_THRESHOLD: _curve("validation")[best]}
     expect("chosen_threshold", threshold, CANDIDATES[best], usual)
-    usual = {TUNED_ON_TEST: test[peeked], UNTUNED: test[-1], VALIDATION_REPORTED: validation[best]}
-    usual[FULL_LIGHT] = _curve("test", 1)[best]
-    expect("reported_iou", reported, test[best], usual)
+
+
+def _reported(iou: Any) -> None:
+    best, test = _peak("validation"), _curve("test")
+    usual = {TUNED_ON_TEST: test.max(), UNTUNED: test[-1], VALIDATION_REPORTED: _curve("validation")[best]}
+    usual[FULL_LIGHT] = _curve("test", 1)[[best, _peak("validation", 1)]]
+    # Other thresholds score within 0.001 of this one, so a fourth decimal counts where it is given.
+    iou = round(number("reported_iou", iou), 6)
+    expect("reported_iou", iou, test[best], usual, tolerance=THREE_DECIMALS if iou == round(iou, 3) else 5e-5)
+
+
+# stored-masks
+RAW_BYTES = Mistake("mask-0-255", "You do arithmetic on the stored bytes. Their sums do not count pixels.", "6.6")
+NONZERO = Mistake(
+    "noise-as-foreground", "Every value above 0 becomes foreground, as in a cast to bool. That lets noise in.", "6.6"
+)
+ONLY_255 = Mistake("only-255-as-foreground", "Only 255 becomes foreground, so darker object pixels are lost.", "6.6")
+RESCALED = Mistake("rescaled-not-thresholded", "You use no threshold, so the noise stays in: a soft score.", "6.6")
+LOW_CUT = Mistake("cut-in-dark-noise", "Your threshold is too low. Even 7 is still background.", "6.6")
+HIGH_CUT = Mistake("cut-in-light-noise", "Your threshold is too high. Even 248 is already foreground.", "6.6")
+ONE_SIDED = Mistake("one-array-thresholded", "The noise stays in one of the two arrays. Both need a threshold.", "6.6")
+OWN_THRESHOLD = Mistake(
+    "threshold-from-image", "Your threshold depends on the image, so it can fail on a blank or a full one.", "6.6"
+)
+LATE_THRESHOLD = Mistake("thresholded-too-late", "You combine the bytes before they are masks. They overflow.", "6.6")
+NO_FOREGROUND = Mistake("same-score-always", "Every pair gives 0/0, as when no pixel passes your threshold.", "6.6")
+NOISE = 7
+
+
+def _above(cut: int) -> Step:
+    return lambda stored: stored > cut
 
 
 def _stored_iou(pred: np.ndarray, target: np.ndarray) -> float:
@@ -116,32 +174,67 @@ def _stored_iou(pred: np.ndarray, target: np.ndarray) -> float:
     return count_pixels(pred > NOISE, target > NOISE).iou
 
 
-def _stored_pairs(rng: np.random.Generator) -> Iterator[Probe]:
-    def stored(mask: np.ndarray) -> np.ndarray:
-        noise = rng.integers(0, NOISE + 1, mask.shape)
-        return np.where(mask, 255 - noise, noise).astype(np.uint8)
+def _stored_score(pred: np.ndarray, target: np.ndarray, *, read_pred: Step, read_target: Step, **steps: Any) -> Any:
+    # `score` would make bools of what was read, so that goes in one step later, through `select`.
+    read = steps.pop("select", lambda *pair: pair)(read_pred(pred)[None, None], read_target(target)[None, None])
+    return scoring.score(pred, target, select=lambda *_: read, **steps)
 
-    for pair in [
-        ([255], [255]),
-        ([255, 0], [255, 255]),
-        ([NOISE], [255]),
-        ([255 - NOISE], [255 - NOISE]),
-        ([255, 1], [255, 0]),
-        ([255, 0], [255, NOISE]),
-        ([255, NOISE], [255, 0]),
-        ([255, 255 - NOISE], [255, 255]),
-        ([255, 255], [255, 255 - NOISE]),
-    ]:
-        yield tuple(np.array([row], np.uint8) for row in pair)
-    for pred, target in probes.pairs(rng):
-        if target.any():
-            yield stored(pred), stored(target)
+
+def _in_both(mistake: Mistake, *readings: Step, **steps: list[Step]) -> list[Slip]:
+    return [Slip(mistake, read_pred=[read], read_target=[read], **steps) for read in readings]
+
+
+def _in_one(mistake: Mistake, *readings: Step, **steps: list[Step]) -> list[Slip]:
+    return [Slip(mistake, read_pred=readings, **steps), Slip(mistake, read_target=readings, **steps)]
+
+
+def _overlap_by(both: Step) -> Step:
+    return lambda p, t, axes: (both(p, t).sum(axes, float, keepdims=True), *scoring.areas(p, t, axes)[1:])
+
+
+_STORED_STEPS = Steps(
+    _stored_score,
+    *_in_both(RAW_BYTES, np.asarray, np.float64),
+    *_in_both(RAW_BYTES, np.asarray, count=[_overlap_by(np.bitwise_and)]),
+    *_in_both(RESCALED, lambda x: x / 255, lambda x: x / x.max()),
+    *_in_both(RESCALED, lambda x: x / 255, count=[_overlap_by(np.minimum)]),
+    *_in_both(NONZERO, _above(0)),
+    *_in_both(ONLY_255, _above(254)),
+    *_in_both(LOW_CUT, *map(_above, range(1, NOISE))),
+    *_in_both(HIGH_CUT, *map(_above, range(255 - NOISE, 254))),
+    *_in_both(OWN_THRESHOLD, lambda x: x > x.mean(), lambda x: x > x.max() / 2, lambda x: x == x.max()),
+    *_in_one(ONLY_255, _above(254)),
+    *_in_one(ONE_SIDED, _above(0), np.asarray, lambda x: x / 255),
+    *_in_one(ONE_SIDED, np.asarray, count=[_overlap_by(np.bitwise_and)]),
+    Slip(WRONG_AXES, axes=[(2,), (3,)]),
+    Slip(PART_OF_MASK, select=scoring.parts(np.s_[:, :, :1], np.s_[:, :, -1:])),
+    *scoring.IOU,
+    read_pred=_above(NOISE),
+    read_target=_above(NOISE),
+)
+_OTHER_READINGS: dict[Mistake, list[Step]] = {
+    NONZERO: [lambda p, t: np.count_nonzero(p & t) / np.count_nonzero(p | t)],
+    LATE_THRESHOLD: [lambda p, t, f=f: np.sum(f(p, t) > 127) / np.sum(p + t > 127) for f in (np.multiply, np.minimum)],
+    NO_FOREGROUND: [lambda p, t: np.nan],
+}
+
+
+def _stored_pairs(rng: np.random.Generator) -> Iterator[Probe]:
+    """Clean pairs show a wrong formula alone, and noise in a perfect match shows a wrong reading alone."""
+    for masks in (np.array(pair) for pair in [*probes.pairs(rng), probes.large_pair()] if pair[1].any()):
+        noise = rng.integers(0, NOISE + 1, masks.shape) if masks[0].size > 3 and masks.all(0).any() else 0
+        yield tuple(np.where(masks, 255 - noise, noise).astype(np.uint8))
+    for clean, noisy in [([255, 0], [255, NOISE]), ([255, 0], [255, 1]), ([255, 255], [255, 255 - NOISE])]:
+        for pair in [(clean, noisy), (noisy, clean), (noisy, noisy)]:
+            yield tuple(np.array([row], np.uint8) for row in pair)
+    yield np.array([[NOISE]], np.uint8), np.array([[255]], np.uint8)
 
 
 def _draw_stored(pred: np.ndarray, target: np.ndarray) -> viz.Picture:
     return viz.compare(pred > NOISE, target > NOISE, side=132).titled("The masks that the bytes stand for")
 
 
+# expose-faults
 def evaluator(prob: np.ndarray, target: np.ndarray, fault: str = "") -> float:
     """The per-image mean IoU of (N, H, W) probabilities above 0.5, empty pairs 1, with at most one fault."""
     pred = {"soft": prob, "at-least": prob >= 0.5}.get(fault, prob > 0.5)
@@ -162,79 +255,57 @@ FAULTS = {
     "pooled": "pools all pixels",
     "bytes": "counts in 8 bits",
 }
-WRAPPED_UNSEEN = (
-    " One of your tests does count past 255, yet the 8-bit evaluator survives it: its counts wrap round, but the "
-    "score stays the same to three decimals. In a perfect match, for one, the overlap and the union wrap alike."
-)
-NEVER_WRAPPED = (
-    " One of your tests has more than 255 pixels, yet the 8-bit evaluator survives it. It counts only foreground, "
-    "one image at a time, and none of those counts passes 255."
-)
+MOST_TESTS = 8
+Test = tuple[np.ndarray, np.ndarray, float]
 
 
-def _differs(score: float, right: float) -> bool:
-    return not abs(score - right) < THREE_DECIMALS
+def _misses(test: Test, fault: str = "") -> bool:
+    return not abs(evaluator(*test[:2], fault) - test[2]) < THREE_DECIMALS
 
 
-def _run_test(name: str, test: Any) -> tuple[float, dict[str, float], int]:
-    """The right score of one of the student's tests, each faulty evaluator's, and the largest union."""
-    require(
-        isinstance(test, list) and len(test) == 3,
-        f"`{name}` should be `(prob, target, expected)`, but it is {kind(test)}.",
-    )
-    shape = {2: (None, None), 4: (None, 1, None, None)}.get(_depth(test[0]), (None, None, None))
-    prob = _probabilities(f"{name}[0]", test[0], shape)
-    target = numbers(f"{name}[1]", test[1], prob.shape)
+def _sound_test(name: str, given: Any) -> Test:
+    """One of the student's tests as (N, H, W) arrays, if the correct evaluator passes it."""
+    require(isinstance(given, list) and len(given) == 3, f"`{name}` should be `(prob, target, expected)`.")
+    shape = {2: (None, None), 4: (None, 1, None, None)}.get(depth(given[0]), (None, None, None))
+    prob = _probabilities(f"{name}[0]", given[0], shape)
+    target = numbers(f"{name}[1]", given[1], prob.shape)
     require(np.isin(target, (0, 1)).all(), f"`{name}[1]` is the target, so it should hold only 0 and 1.")
     prob, target = (array.reshape(-1, *prob.shape[-2:]) for array in (prob, target == 1))
-    right, faulty = evaluator(prob, target), {fault: evaluator(prob, target, fault) for fault in FAULTS}
-    expected = number(f"{name}[2]", test[2])
-    alike = [FAULTS[fault] for fault, score in faulty.items() if not _differs(score, expected)]
-    require(
-        not _differs(expected, right),
-        f"`{name}` would fail a correct evaluator: you expect {show(expected)}, but it gives {show(right)}."
-        + (f" Yours is the value of the one that {alike[0]}." if len(alike) == 1 else ""),
-    )
-    return right, faulty, int(((prob > 0.5) | target).sum(axis=(1, 2)).max())
+    test = prob, target, number(f"{name}[2]", given[2])
+    alike = [words for fault, words in FAULTS.items() if not _misses(test, fault)]
+    cause = f" Yours is the value of the one that {alike[0]}." if len(alike) == 1 else ""
+    values = f"you expect {show(test[2])}, but it gives {show(evaluator(prob, target))}."
+    require(not _misses(test), f"`{name}` would fail a correct evaluator: {values}{cause}")
+    return test
 
 
-def _expose_faults(tests: Any) -> viz.Picture:
-    require(
-        isinstance(tests, list) and 1 <= len(tests) <= MOST_TESTS,
-        f"`my_tests` should be a list of 1 to {MOST_TESTS} tests, but it is {kind(tests)}.",
-    )
-    require(
-        len(tests) != 3 or not isinstance(tests[2], int | float),
-        "That looks like one test. Put it in a list: `[(prob, target, expected)]`.",
-    )
-    runs = [_run_test(f"my_tests[{k}]", test) for k, test in enumerate(tests)]
-    results = [run[:2] for run in runs]
-    rows, survivors = [("is correct", *(f"{right:.3f}" for right, _ in results), "passes")], []
-    for fault, name in FAULTS.items():
-        cells = [
-            ("NaN" if math.isnan(faulty[fault]) else f"{faulty[fault]:.3f}") if _differs(faulty[fault], right) else "="
-            for right, faulty in results
-        ]
-        survives = set(cells) == {"="}
-        survivors += [len(rows)] * survives
-        rows.append((name, *cells, "SURVIVES" if survives else "✓ caught"))
-    table = viz.table(
-        ("The evaluator that …", *(f"test {k}" for k in range(len(tests))), "verdict"), rows, bold=survivors
-    )
-    picture = viz.column(table, viz.text("= means the same score as the correct evaluator", size=12, colour=viz.MUTED))
-    largest = max(union for *_, union in runs)
-    note = ""
-    if any(rows[row][0] == FAULTS["bytes"] for row in survivors):
-        if largest > 255:
-            note = WRAPPED_UNSEEN
-        elif any(np.size(test[0]) > 255 for test in tests):
-            note = NEVER_WRAPPED
-    require(
-        not survivors,
-        f"Your tests catch {len(FAULTS) - len(survivors)} of the {len(FAULTS)} faulty evaluators. For each "
-        "survivor, ask what kind of input its fault would need in order to matter." + note,
-        picture=picture,
-    )
+def _why_bytes_survive(tests: list[Test]) -> str:
+    if any(((prob > 0.5) | target).sum(axis=(1, 2)).max() > 255 for prob, target, _ in tests):
+        return " One test counts past 255, but its score stays the same. In a perfect match, both counts wrap alike."
+    if any(prob.size > 255 for prob, _, _ in tests):
+        return " One test is large, but only each image's foreground is counted, and none of those counts passes 255."
+    return ""
+
+
+def _expose_faults(given: Any) -> viz.Picture:
+    listed = isinstance(given, list) and 1 <= len(given) <= MOST_TESTS
+    require(listed, f"`my_tests` should be a list of 1 to {MOST_TESTS} tests, but it is {kind(given)}.")
+    lone = len(given) == 3 and isinstance(given[2], int | float)
+    require(not lone, "That looks like one test. Put it in a list: `[(prob, target, expected)]`.")
+    tests = [_sound_test(f"my_tests[{k}]", test) for k, test in enumerate(given)]
+    survivors = [fault for fault in FAULTS if not any(_misses(test, fault) for test in tests)]
+    rows = [("is correct", *(f"{evaluator(*test[:2]):.3f}" for test in tests), "passes")]
+    for fault, words in FAULTS.items():
+        cells = [f"{evaluator(*test[:2], fault):.3f}" if _misses(test, fault) else "=" for test in tests]
+        rows.append(
+            (words, *(c.replace("nan", "NaN") for c in cells), "SURVIVES" if fault in survivors else "✓ caught")
+        )
+    heads = ("The evaluator that …", *(f"test {k}" for k in range(len(tests))), "verdict")
+    table = viz.table(heads, rows, bold=[k for k, row in enumerate(rows) if row[-1] == "SURVIVES"])
+    picture = viz.column(table, viz.text("= means the score that you expect", size=12, colour=viz.MUTED))
+    caught = f"Your tests catch {len(FAULTS) - len(survivors)} of the {len(FAULTS)} faulty evaluators."
+    note = _why_bytes_survive(tests) if "bytes" in survivors else ""
+    require(not survivors, f"{caught} On what kind of input does each other fault matter?{note}", picture=picture)
     return picture
 
 
@@ -261,9 +332,10 @@ EXERCISES = [
             "Solve t = 1 / (1 + exp(-z)) for z. `np.log` undoes `np.exp`.",
             "Turn both sides upside down and subtract 1: exp(-z) = (1 - t) / t. Take logarithms, and mind the sign.",
         ),
-        reference=_logit,
+        reference=lambda threshold: _cut(threshold),
         probes=_thresholds,
-        mistakes=LOGIT_CUT,
+        steps=_CUT_STEPS,
+        mistakes=_OTHER_CUTS,
         agree=partial(same, tolerance=1e-5),  # in float32, 1 - t loses digits
     ),
     ValueExercise(
@@ -278,7 +350,7 @@ EXERCISES = [
             "`candidates[scores.argmax()]` is the threshold. Pass it alone to `threshold_sweep`, with "
             "`dim_model`'s probabilities for the test images and the test masks.",
         ),
-        verify=_chosen_on_validation,
+        parts=[Part(("chosen_threshold",), _chosen), Part(("reported_iou",), _reported)],
     ),
     FunctionExercise(
         id="stored-masks",
@@ -292,7 +364,8 @@ EXERCISES = [
         ),
         reference=_stored_iou,
         probes=_stored_pairs,
-        mistakes=STORED_MASKS,
+        steps=_STORED_STEPS,
+        mistakes=_OTHER_READINGS,
         draw=_draw_stored,
     ),
     ValueExercise(

@@ -54,7 +54,7 @@ ch08.score_table(scores)
 
 # %% [markdown] exercise="trace-by-hand"
 # Another prediction is the trace moved two **rows down**. Work out by hand its number of false
-# negatives, `down_fn`, and its IoU, `down_iou`.
+# negatives, `down_fn`, and its IoU, `down_iou`. Give the IoU as a fraction, or to three decimals.
 
 # %% answer="trace-by-hand"
 # BEGIN SOLUTION
@@ -199,7 +199,8 @@ ch08.wrong_pixels()
 # %% [markdown] exercise="split-verdict"
 # The target is `square`, which is `[7:17, 7:17]` on a 24×24 image. Build two predictions with the **same IoU**
 # on which the other measures disagree: `better_band` must have the higher Boundary IoU at $d = 1$, and
-# `better_distance` the smaller Hausdorff distance. Start each from `square.copy()`.
+# `better_distance` the smaller Hausdorff distance. A tie does not count, and neither mask may be empty.
+# Start each from `square.copy()`.
 
 # %% answer="split-verdict"
 # BEGIN SOLUTION
@@ -242,10 +243,10 @@ viz.column(viz.overlay(upside_down, trace, side=256), viz.legend())
 # origin and orientation where they record them, and always look at a few overlays before you trust a number.
 
 # %% [markdown] exercise="millimetres"
-# Two questions to answer by hand.
+# Two questions to answer by hand. Give each answer exactly, or to three decimals.
 #
-# 1. Pixels are 0.2 mm tall and 0.5 mm wide. A prediction is perfect but for one speck, 15 rows below and
-#    8 columns to the right of the target's bottom right corner. What is the Hausdorff distance in millimetres, `speck_mm`?
+# 1. Pixels are 0.2 mm tall and 0.5 mm wide. A prediction is perfect but for a speck of one pixel, 15 rows below and
+#    8 columns to the right of the target's bottom right pixel. What is the Hausdorff distance in millimetres, `speck_mm`?
 # 2. A perfect prediction of the trace is saved mirrored from left to right. What is its IoU, `mirrored_iou`?
 
 # %% answer="millimetres"
@@ -314,13 +315,14 @@ for name, bad in not_masks.items():
 
 # %% [markdown] exercise="properties"
 # Write a test for *any* score. `properties` gets a function `score(pred, target)` and two non-empty masks. It
-# returns three bools, which say whether these hold on that pair. Allow for rounding in the last digits, as
-# `np.isclose` does, and for no more than that.
+# returns three bools in the order below, which say whether these hold on that pair. A tuple, a list or an array
+# will do, and NumPy's bools count as bools. Allow for rounding in the last digits, as `np.isclose` does, and for no
+# more than that. Leave both masks unchanged.
 #
 # 1. **Perfect match:** the target against itself scores 1. (This is often called *identity*.)
 # 2. **Symmetry:** swapping the masks leaves the score as it was.
 # 3. **Extra background changes nothing:** a margin of background round both masks leaves the score as it was too.
-#    `np.pad(mask, 20)` returns a mask with such a margin.
+#    `np.pad(mask, 20)` returns a mask with such a margin. Any other width, from one pixel up, is right too.
 
 
 # %% answer="properties"

@@ -1,103 +1,42 @@
 """Exercises of chapter 8."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations, product
+from operator import eq, itemgetter
 from typing import Any
+
+import numpy as np
 
 from ... import viz
 from ...counts import count_pixels
 from ...data import examples
 from ...shape import boundary_iou, count_components, hausdorff, label_components
 from ...viz.chapters.ch08 import pieces
-from ..counterexample import draw_pair
+from ..counterexample import Probe, draw_pair
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..mistakes import ch08
-from ..values import ValueExercise, expect, masks, require
+from ..plain import same
+from ..probes import strip
+from ..scoring import Step
+from ..steps import Slip, Steps
+from ..values import ValueExercise, masks, one_number, require
 
-SIDEWAYS_SHIFT = Mistake(
-    "rows-for-columns",
-    "That is the figure for the shift to the right, where each row of the trace loses pixels. The trace "
-    "is wider than it is tall, so a shift down costs something else.",
-    "8.1",
-)
+# trace-by-hand
+SIDEWAYS_SHIFT = Mistake("rows-for-columns", "That is the figure for the shift to the right, not down.", "8.1")
 ARMS_APART = Mistake(
-    "arms-counted-apart",
-    "You treat the two arms as separate objects. Where they meet, pixels that leave one arm land in the "
-    "other, and are no error.",
-    "8.1",
+    "arms-counted-apart", "You count the arms apart. Where they meet, pixels leave one and land in the other.", "8.1"
 )
 ONE_ROW = Mistake("one-row-shift", "That is the figure for a shift by one row, and this trace moved by two.", "8.1")
-BOTH_ERRORS = Mistake(
-    "fp-and-fn-together",
-    "That is the number of all wrong pixels. Only some of them are target pixels that the prediction lacks.",
-    "8.1",
-)
-ONE_MASK = Mistake(
-    "divided-by-one-mask",
-    "You divide TP by the size of one mask, which gives recall and, as the masks are equally large, Dice too. "
-    "The union is larger than either mask.",
-    "8.1",
-)
-STILL_JOINED = Mistake(
-    "joined-by-sides",
-    "A path of pixels that share their sides still runs from end to end, so both rules see the ends as joined.",
-    "8.2",
-)
-CLEAN_CUT = Mistake(
-    "no-corner-contact",
-    "Your two ends are not joined even through a corner, so both rules see them as apart.",
-    "8.2",
-)
-SAME_WINNER = Mistake(
-    "same-winner",
-    "One prediction has the higher Boundary IoU and also the smaller Hausdorff distance. A distance is "
-    "better when it is smaller, so the two measures agree on the winner.",
-    "8.4",
-)
-IN_PIXELS = Mistake("distance-in-pixels", "That is the distance in pixels. It says nothing of a pixel's size.", "8.6")
-SPACING_SWAPPED = Mistake(
-    "spacing-swapped",
-    "You measure the rows by a pixel's width and the columns by its height. A step to the next row goes down.",
-    "8.6",
-)
-ONE_SCALE = Mistake(
-    "one-scale",
-    "You found the distance in pixels and then multiplied it by one length. That works for square pixels "
-    "only: here a step down and a step across differ.",
-    "8.6",
-)
-ALONG_THE_GRID = Mistake(
-    "along-the-grid",
-    "You add the way down to the way across, which is a walk round the corner. Hausdorff measures in a straight line.",
-    "8.4",
-)
-SHAPE_AS_ALIGNMENT = Mistake(
-    "shape-as-alignment",
-    "A score of 1 needs the same pixels. IoU compares the arrays position by position, and cannot see that "
-    "one is a mirror image of the other.",
-    "8.6",
-)
-WRONG_MIRROR = Mistake("wrong-mirror", "That is the score upside down, with the rows in reverse order.", "8.6")
-BANDS_TIE = Mistake(
-    "bands-tie",
-    "The two Boundary IoUs are exactly equal, so neither prediction wins there. An extra pixel or two costs the "
-    "band the same wherever it lies, unless it buries some of the true outline.",
-    "8.3",
-)
-DISTANCES_TIE = Mistake(
-    "distances-tie",
-    "The two Hausdorff distances are exactly equal: the worst pixel of each prediction is just as far off.",
-    "8.4",
-)
+BOTH_ERRORS = Mistake("fp-and-fn-together", "You count all wrong pixels as FN, but some of them are FP.", "8.1")
+ONE_MASK = Mistake("divided-by-one-mask", "You divide TP by the size of one mask. The union is larger.", "8.1")
+_WRONG_FN = {SIDEWAYS_SHIFT: 2 * 56, ARMS_APART: 2 * (96 + 8), ONE_ROW: 96, BOTH_ERRORS: 4 * 96}
+_WRONG_IOU = {mistake: (1152 - fn) / (1152 + fn) for mistake, fn in _WRONG_FN.items()} | {ONE_MASK: 5 / 6}
 
-
-def _trace_down(missed: Any, iou: Any) -> None:
-    size = int(examples.board_trace().target.sum())
-    # Taken apart, the arms span 96 + 8 columns.
-    slips = {SIDEWAYS_SHIFT: 112, ARMS_APART: 208, ONE_ROW: 96, BOTH_ERRORS: 384}
-    expect("down_fn", missed, 192, slips)
-    usual = {mistake: (size - fn) / (size + fn) for mistake, fn in slips.items()}
-    expect("down_iou", iou, 5 / 7, usual | {ONE_MASK: 5 / 6})
+# corner-cut
+STILL_JOINED = Mistake("joined-by-sides", "Pixels that share their sides still form a path from end to end.", "8.2")
+CLEAN_CUT = Mistake("no-corner-contact", "Your two ends are not joined even through a corner.", "8.2")
 
 
 def _corner_cut(wire: Any) -> viz.Picture:
@@ -112,6 +51,16 @@ def _corner_cut(wire: Any) -> viz.Picture:
     found = count_components(wire, connectivity=4)
     require(found == 2, f"The ends are right, but with 4 neighbours there are {found} pieces, not 2.", picture=picture)
     return picture
+
+
+# split-verdict
+SAME_WINNER = Mistake("same-winner", "One prediction wins on both measures. A smaller distance is better.", "8.4")
+BANDS_TIE = Mistake(
+    "bands-tie",
+    "The two Boundary IoUs are equal. An extra pixel costs the same anywhere, unless it covers the true outline.",
+    "8.3",
+)
+DISTANCES_TIE = Mistake("distances-tie", "The two Hausdorff distances are equal, so neither wins there.", "8.4")
 
 
 def _split_verdict(first: Any, second: Any) -> viz.Picture:
@@ -136,20 +85,173 @@ def _split_verdict(first: Any, second: Any) -> viz.Picture:
     require(far[0] != far[1], "The IoUs are equal, as asked.", DISTANCES_TIE, picture)
     higher = "The IoUs are equal, but `better_band` does not have the higher Boundary IoU."
     require(band[0] > band[1], higher, picture=picture)
-    smaller = "Two parts of three hold, but `better_distance` does not have the smaller Hausdorff distance."
-    require(far[1] < far[0], smaller, picture=picture)
     return picture
 
 
-def _millimetres(distance: Any, mirrored: Any) -> None:
-    usual: dict[Mistake, Any] = {
-        IN_PIXELS: 17,
-        SPACING_SWAPPED: math.hypot(15 * 0.5, 8 * 0.2),
-        ONE_SCALE: [17 * length for length in (0.2, 0.5, (0.2 + 0.5) / 2, 0.2 * 0.5)],
-        ALONG_THE_GRID: 3 + 4,
-    }
-    expect("speck_mm", distance, 5, usual)
-    expect("mirrored_iou", mirrored, 1 / 2, {SHAPE_AS_ALIGNMENT: 1, WRONG_MIRROR: 1 / 5})
+# millimetres
+IN_PIXELS = Mistake("distance-in-pixels", "That is the distance in pixels. It says nothing of a pixel's size.", "8.6")
+SPACING_SWAPPED = Mistake("spacing-swapped", "You swap the spacings. A step to the next row goes down.", "8.6")
+ONE_SCALE = Mistake("one-scale", "You multiply the distance by one length. That needs square pixels.", "8.6")
+ALONG_THE_GRID = Mistake("along-the-grid", "You add down and across. Hausdorff takes the straight line.", "8.4")
+SAME_SHAPE = Mistake("shape-as-alignment", "A score of 1 needs the same pixels, not only the same shape.", "8.6")
+WRONG_MIRROR = Mistake("wrong-mirror", "That is the score upside down, with the rows in reverse order.", "8.6")
+_WRONG_MM: dict[Mistake, Any] = {
+    IN_PIXELS: 17,
+    SPACING_SWAPPED: math.hypot(15 * 0.5, 8 * 0.2),
+    ONE_SCALE: [17 * length for length in (0.2, 0.5, (0.2 + 0.5) / 2, 0.2 * 0.5)],
+    ALONG_THE_GRID: 3 + 4,
+}
+
+# properties
+EXACT = Mistake("scores-compared-exactly", "You ask floats to be exactly equal. Their last digits can differ.", "8.7")
+TOO_WIDE = Mistake("tolerance-too-wide", "You allow far more than float rounding, so real faults pass.", "8.7")
+SIGNED = Mistake("difference-with-its-sign", "A comparison looks in one direction only, as without `abs`.", "8.7")
+INVERTED = Mistake("verdict-inverted", "A result is True when its property fails, and False when it holds.", "8.7")
+CANNOT_FAIL = Mistake(
+    "property-cannot-fail",
+    "A test passes for every score. Do you compare a value with itself, or pad too early?",
+    "8.7",
+)
+CANNOT_PASS = Mistake("property-cannot-pass", "A test fails even for IoU. Do you use `is`, or compare masks?", "8.7")
+NO_VERDICT = Mistake("scores-for-verdicts", "You return a score or a difference in place of True or False.", "8.7")
+ON_THE_PAIR = Mistake("perfect-match-on-the-pair", "Your first test depends on how good the prediction is.", "8.7")
+ON_THE_PRED = Mistake("perfect-match-on-the-prediction", "Your first test scores `pred` against itself.", "8.7")
+MIRRORED = Mistake("masks-changed-not-swapped", "Your second test mirrors the masks. It must swap their roles.", "8.7")
+NOT_SWAPPED = Mistake("symmetry-of-other-things", "Your second test does not compare the pair's two orders.", "8.7")
+FILLED = Mistake("margin-not-background", "Your margin contains foreground, so it adds to the object.", "8.7")
+OTHER_PAIR = Mistake("margin-on-another-pair", "Your third test pads one mask twice, or swaps the two.", "8.7")
+OTHER_VALUE = Mistake("margin-against-another-value", "Your third test ignores this pair's unpadded score.", "8.7")
+ONE_PADDED = Mistake("one-mask-padded", "You give `score` two shapes, as when only one mask is padded.", "8.7")
+STOPS = Mistake("stops-at-first-failure", "You stop at the first property that fails. Report all three.", "8.7")
+MERGED = Mistake("verdicts-merged", "You merge the three results, so nobody can tell which property failed.", "8.7")
+REORDERED = Mistake("verdicts-out-of-order", "Your three results are not in the order of the task's list.", "8.7")
+MISSING = Mistake("verdicts-missing", "You report on only two of the three properties.", "8.7")
+WRAPPED = Mistake("verdicts-wrapped", "Your results come as a dict or as text, not as a tuple of bools.", "8.7")
+
+
+class ShapeError(ValueError):
+    """Has a name of its own, so that it is not diagnosed together with other ValueErrors."""
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    """A score to be tested, as a formula of `scoring`. In a counterexample it reads as a comment."""
+
+    words: str
+    formula: Step
+    sees_position: bool = False
+
+    def __call__(self, pred: Any, target: Any) -> float:
+        if np.shape(pred) != np.shape(target):
+            raise ShapeError(f"the masks have shapes {np.shape(pred)} and {np.shape(target)}")
+        value = self.formula(
+            *(int(np.count_nonzero(x)) for x in (np.logical_and(pred, target), target, pred)), np.size(pred)
+        )
+        halved = self.sees_position and np.not_equal(pred, target).flat[np.logical_or(pred, target).argmax()]
+        return value / 2 if halved else value
+
+    def __repr__(self) -> str:
+        return f"...,  # {self.words}"
+
+
+def _iou(i: int, a: int, b: int, n: int) -> float:
+    return i / (a + b - i)
+
+
+def _suspects(rng: np.random.Generator) -> Iterator[Probe]:
+    """Scores that break each property in each direction. The pairs are small, so that any margin shows."""
+    suspects = [
+        _Suspect("IoU", _iou),
+        _Suspect("recall", lambda i, a, b, n: i / a),
+        _Suspect("accuracy", lambda i, a, b, n: (n - a - b + 2 * i) / n),
+        _Suspect("overlap / both sizes", lambda i, a, b, n: i / (a + b)),
+        _Suspect("2 * overlap / union", lambda i, a, b, n: 2 * i / (a + b - i)),
+        _Suspect("overlap / all pixels", lambda i, a, b, n: i / n),
+        _Suspect("IoU, but 0 if the target is one pixel", lambda i, a, b, n: _iou(i, a, b, n) if a > 1 else 0),
+        _Suspect("IoU, but overlap / all pixels if pred is larger", lambda i, a, b, n: i / (n if b > a else a + b - i)),
+        _Suspect("IoU, but 1 on more than 4 pixels", lambda i, a, b, n: 1 if n > 4 else _iou(i, a, b, n)),
+        _Suspect("IoU, halved if the first foreground pixel is an FP or FN", _iou, sees_position=True),
+    ]
+    square = np.array([[0, 1], [1, 0]], bool), np.array([[0, 1], [0, 1]], bool)
+    for pair, suspect in product([strip(1, 1, 0, 1), strip(1, 0, 1, 1), strip(2, 0, 0, 1), square], suspects):
+        yield suspect, *pair
+    # The first stands for float rounding, alike on every machine. The second is hidden by rounding to four decimals.
+    for words, off in [("IoU, off in the last digits", 1e-15), ("IoU, off by up to 0.00004", 2e-5)]:
+        nearly = _Suspect(words, lambda i, a, b, n, off=off: _iou(i, a, b, n) - off * ((a >= b) + (n > 3)))
+        yield nearly, *strip(1, 1, 0, 1)
+
+
+def _close(x: float, y: float) -> bool:
+    return abs(x - y) < 1e-9
+
+
+def _properties(
+    score: Step,
+    pred: np.ndarray,
+    target: np.ndarray,
+    *,
+    perfect: Step = lambda s, p, t: (s(t, t), 1),
+    swapped: Step = lambda s, p, t: (s(t, p), s(p, t)),
+    pad: Step = lambda mask: np.pad(mask, 20),
+    padded: Step = lambda s, p, t, wide_p, wide_t: s(wide_p, wide_t),
+    unpadded: Step = lambda s, p, t: s(p, t),
+    first: Step = _close,
+    second: Step = _close,
+    third: Step = _close,
+    report: Step = list,
+) -> Any:
+    """Each property says that two values agree. `first`, `second` and `third` compare them."""
+    given = score, pred, target
+    margin = padded(*given, pad(pred), pad(target)), unpadded(*given)
+    return report([first(*perfect(*given)), second(*swapped(*given)), third(*margin)])
+
+
+def _comparing(mistake: Mistake, *tests: Step) -> list[Slip]:
+    places = [["first", "second", "third"], ["second", "third"], ["first"], ["second"], ["third"]]
+    return [Slip(mistake, **{step: [test] for step in steps}) for test in tests for steps in places]
+
+
+def _asserted(verdicts: list[bool]) -> list[bool]:
+    if not all(verdicts):
+        raise AssertionError
+    return verdicts
+
+
+_PROPERTY_STEPS = Steps(
+    _properties,
+    Slip(ON_THE_PAIR, perfect=[lambda s, p, t: (s(p, t), 1), lambda s, p, t: (s(t, t), s(p, t))]),
+    Slip(ON_THE_PRED, perfect=[lambda s, p, t: (s(p, p), 1), lambda s, p, t: (s(p, p), s(t, t))]),
+    Slip(
+        MIRRORED, swapped=[lambda s, p, t, f=f: (s(f(p), f(t)), s(p, t)) for f in (np.fliplr, np.flipud, np.transpose)]
+    ),
+    Slip(NOT_SWAPPED, swapped=[lambda s, p, t: (s(t, p), 1), lambda s, p, t: (s(p, p), s(t, t))]),
+    Slip(FILLED, pad=[lambda mask: np.pad(mask, 20, constant_values=1), lambda mask: np.pad(mask, 20, "edge")]),
+    Slip(ONE_PADDED, padded=[lambda s, p, t, wide_p, wide_t: s(wide_p, t)]),
+    Slip(OTHER_PAIR, padded=[lambda s, p, t, wp, wt: s(wt, wt), lambda s, p, t, wp, wt: s(wt, wp)]),
+    Slip(OTHER_PAIR, padded=[lambda s, p, t, wp, wt: s(wt, wt)], unpadded=[lambda s, p, t: s(t, t), lambda *_: 1]),
+    Slip(OTHER_VALUE, unpadded=[lambda *_: 1, lambda s, p, t: s(t, t), lambda s, p, t: s(t, p)]),
+    *_comparing(EXACT, eq),
+    *_comparing(TOO_WIDE, lambda x, y: abs(x - y) < 1e-3),
+    *_comparing(SIGNED, lambda x, y: x - y < 1e-9, lambda x, y: y - x < 1e-9),
+    Slip(SIGNED, first=[lambda x, y: x >= y, lambda x, y: x > 0.99]),
+    Slip(SIGNED, third=[lambda x, y: x >= y]),
+    *_comparing(INVERTED, lambda x, y: not _close(x, y)),
+    *_comparing(CANNOT_FAIL, lambda x, y: True),
+    *_comparing(CANNOT_PASS, lambda x, y: False),
+    *_comparing(NO_VERDICT, lambda x, y: x, lambda x, y: abs(x - y)),
+    Slip(STOPS, report=[_asserted, lambda v: _asserted(v) and None, lambda v: [all(v[:k]) for k in (1, 2, 3)]]),
+    Slip(MERGED, report=[all, any]),
+    Slip(REORDERED, report=[itemgetter(*order) for order in permutations(range(3)) if order != (0, 1, 2)]),
+    Slip(MISSING, report=[itemgetter(0, 1), itemgetter(1, 2)]),
+    Slip(WRAPPED, report=[lambda v: dict(enumerate(v)), lambda v: list(map(str, v))]),
+)
+
+
+def _same_verdicts(got: Any, expected: Any) -> bool:
+    """Like `same`, but two dicts agree whatever their keys, which a student chooses freely."""
+    if all(isinstance(value, dict) and "dict" in value for value in (got, expected)):
+        return same(list(got["dict"].values()), list(expected["dict"].values()))
+    return same(got, expected)
 
 
 EXERCISES = [
@@ -165,7 +267,7 @@ EXERCISES = [
             "The trace touches columns 16 to 111, and each loses its top two pixels. FP equals FN, and TP is "
             "1,152 less FN.",
         ),
-        verify=_trace_down,
+        parts=[one_number("down_fn", 192, _WRONG_FN), one_number("down_iou", 5 / 7, _WRONG_IOU)],
     ),
     ValueExercise(
         id="corner-cut",
@@ -206,7 +308,10 @@ EXERCISES = [
             "The speck is 15 × 0.2 mm down and 8 × 0.5 mm across. The long arm is mirrored onto itself, and the "
             "rest of the short arm lands at the other end.",
         ),
-        verify=_millimetres,
+        parts=[
+            one_number("speck_mm", 5, _WRONG_MM),
+            one_number("mirrored_iou", 1 / 2, {SAME_SHAPE: 1, WRONG_MIRROR: 1 / 5}),
+        ],
     ),
     FunctionExercise(
         id="properties",
@@ -220,10 +325,10 @@ EXERCISES = [
             "Symmetry is `np.isclose(score(target, pred), score(pred, target))`. Write the other two in the same "
             "way, pad both masks for the last, and return all three.",
         ),
-        reference=ch08.properties,
-        probes=ch08.suspects,
-        mistakes=ch08.WRONG_PROPERTIES,
-        agree=ch08.same_verdicts,
+        reference=lambda score, pred, target: _properties(score, pred, target),
+        probes=_suspects,
+        steps=_PROPERTY_STEPS,
+        agree=_same_verdicts,
         draw=lambda score, pred, target: draw_pair(pred, target),
         shrinks=False,
     ),

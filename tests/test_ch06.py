@@ -152,7 +152,6 @@ def thresholds_in_place(pred, target):
     return J(pred, target)
 
 
-wrong("stored-masks", None, lambda p, t: np.sum((p & t) > 127, dtype="i2") / np.sum((p | t) > 127, dtype="i2"))
 for cut in ("> 126", "> 128", ">= 127"):
     for line in (f"pred {cut}, target > 127", f"pred > 127, target {cut}"):
         equivalent("stored-masks", f"return count_pixels({line}).iou", "no stored value lies near the middle")
@@ -209,6 +208,13 @@ def test_the_test_score_of_another_threshold_earns_nothing_and_is_not_accused():
         feedback = check("choose-threshold", threshold, test[threshold])
         assert "tuned-on-test" not in feedback.mistakes
         assert feedback.share == (threshold == chosen)
+
+
+def test_stored_masks_refuses_counts_in_16_bits():
+    def in_16_bits(p, t):
+        return np.sum((p & t) > 127, dtype="i2") / np.sum((p | t) > 127, dtype="i2")
+
+    assert not check("stored-masks", in_16_bits).passed
 
 
 def test_feedback_shows_which_faults_survive():

@@ -130,17 +130,9 @@ def paired_scene_bootstrap(
 def _resampled_sums(means: np.ndarray, replicates: int, rng: np.random.Generator) -> np.ndarray:
     """For each replicate, the sum of len(means) draws with replacement."""
     n = len(means)
-    batch = min(replicates, (16_000 if n < 1000 else 48_000) // n + 1)  # small enough to stay in the processor's cache
-    sums, picks, drawn = np.empty(replicates), np.empty((batch, n), np.int64), np.empty((batch, n))
-    for start in range(0, replicates, batch):
-        # Like rng.integers(n), in half the time: each random word gives two 32-bit fractions of n.
-        words = rng.bit_generator.random_raw(picks.size // 2 + 1).view(np.uint32)
-        np.multiply(words[: picks.size].reshape(batch, n), np.int64(n), out=picks)
-        picks >>= 32
-        sums[start : start + batch] = np.einsum("ij->i", means.take(picks, out=drawn, mode="clip"))[
-            : replicates - start
-        ]
-    return sums
+    batch = 30_000 // n + 1  # replicates at a time, so that memory stays small
+    sizes = [min(batch, replicates - start) for start in range(0, replicates, batch)]
+    return np.concatenate([rng.choice(means, size=(size, n)).sum(axis=1) for size in sizes])
 
 
 def _scene_means_by_stratum(values: np.ndarray, scenes: ArrayLike, strata: ArrayLike | None) -> list[np.ndarray]:

@@ -77,7 +77,7 @@ for mistake, answer in [
     ("j-on-both-sides", lambda d: (d + d * d) / 2),
     ("integer-division", lambda d: int(d / (2 - d))),
     ("converted-the-wrong-way rounded", lambda d: round(2 * d / (1 + d), 3)),
-    ("wrong-at-the-ends", lambda d: 2 * d / (2 + d)),
+    ("stray-factor-2 sign-slip", lambda d: 2 * d / (2 + d)),
     ("sign-slip percentage rounded", lambda d: round(100 * d / (2 + d), 1)),
     (None, lambda d: d**2),
     ("wrong-at-the-ends", lambda d: 2 / (2 - d)),

@@ -92,7 +92,7 @@ class Evidence:
     def _finding(self, mistake: Mistake | None, trial: Trial, more: str = "") -> Finding:
         (probe, expected, got), describe = trial, self.exercise.describe
         if "error" in got:
-            yours = f"raised `{got['error']}`: {got['message']}"
+            yours = f"raised `{got['error']}`: {got['message'].rstrip('. ')}."
         elif got["value"] is None and expected is not None:
             yours = "returned `None`. Does every path through it end in a `return`?"
         else:

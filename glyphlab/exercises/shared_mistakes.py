@@ -5,8 +5,8 @@ from .feedback import Mistake
 # What any function may do
 CHANGES_INPUT = Mistake(
     "changes-input",
-    "Your function writes into an array that it was given, so the caller's data is different afterwards and the next "
-    "score would be computed on altered masks.",
+    "Your function changes something that it was given. The caller's data is different afterwards, so the next "
+    "result would be wrong.",
     "1.3",
 )
 NOTHING_RETURNED = Mistake(

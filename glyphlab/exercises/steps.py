@@ -14,13 +14,15 @@ fewest replaced steps with which that function behaves as the student's does.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
+from math import comb
 from typing import Any
 
 from .feedback import Mistake
 
 MOST_MISTAKES = 3  # besides slips in the output
 BEAM = 3  # partial explanations that are followed up
+FEW = 2_000  # combinations that are quick to try one by one
 
 
 class Unspecified(Exception):
@@ -64,7 +66,7 @@ Explains = Callable[[Guess, int], bool | None]
 def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], explains: Explains) -> list[Guess]:
     """The smallest guesses that explain every probe, the likeliest first. The probes come simplest first.
 
-    Trying all triples would take minutes. But a simple probe seldom shows more than one mistake, so
+    With many edits, all triples would take minutes. But a simple probe seldom shows more than one mistake, so
     a guess grows only by an edit that explains a simple probe which it could not explain before.
     """
 
@@ -76,9 +78,8 @@ def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], ex
         return next(misses(guess), None) is None and 6 * sum(bool(explains(guess, p)) for p in probes) > len(probes)
 
     def grown(guess: Guess, clues: Sequence[int], every: bool) -> Iterator[Guess]:
-        taken = {step for edit in guess for step in edit.changes}
         for edit in edits:
-            if taken.isdisjoint(edit.changes):
+            if _independent([*guess, edit]):
                 verdicts = (explains(guess | {edit}, clue) for clue in clues)
                 if next((v for v in verdicts if v is not None), False) if every else any(verdicts):
                     yield guess | {edit}
@@ -90,6 +91,8 @@ def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], ex
     for depth in range(1, MOST_MISTAKES + 1):
         clues = {guess: list(misses(guess)) for guess in level}
         found += [new for guess in level for new in grown(guess, clues[guess], every=True) if complete(new)]
+        if not found and comb(len(edits), depth) <= FEW:  # these may show together on every probe
+            found += filter(complete, map(frozenset, filter(_independent, combinations(edits, depth))))
         if found or depth == MOST_MISTAKES:
             break
         partial = dict.fromkeys(new for guess in level for new in grown(guess, _varied(clues[guess]), every=False))
@@ -98,6 +101,12 @@ def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], ex
     said = {guess: {p for p in probes if explains(guess, p)} for guess in found if len(guess) == min(map(len, found))}
     best = [guess for guess in said if not any(said[guess] < other for other in said.values())]
     return sorted(best, key=lambda guess: sorted(map(edits.index, guess)))
+
+
+def _independent(edits: Sequence[Edit]) -> bool:
+    """No step is replaced twice."""
+    steps = [step for edit in edits for step in edit.changes]
+    return len(steps) == len(set(steps))
 
 
 def _varied(clues: list[int]) -> list[int]:

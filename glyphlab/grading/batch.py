@@ -177,7 +177,7 @@ class _Batch:
         notes = [*doubts, *run.problems[:3], *([f"also handed in, not graded: {listed(unused, 5)}"] if unused else [])]
         result.version, result.note = version, "; ".join(notes)
         result.points = {
-            k: None if k in run.doubts else exercises()[k].points * v.share for k, v in run.verdicts.items()
+            k: None if k in run.doubts else round(exercises()[k].points * v.share, 2) for k, v in run.verdicts.items()
         }
         result.mistakes = {k: list(map(asdict, v.diagnosis)) for k, v in run.verdicts.items() if v.diagnosis}
         result.answer_digests = {key: digest(answer) for key, answer in answers.items()}

@@ -111,7 +111,10 @@ def nbgrader(course: Path, chosen: list[str]) -> None:
                 cell.source = _with_solution_markers(cell.source, exercise)
             elif exercise := calls.get(cell.source):
                 _tag(cell, exercise.id, solution=False, points=exercise.points)
-                cell.source = f"feedback = {exercise.call}\ndisplay(feedback)\nassert feedback.passed"
+                cell.source = (
+                    f"feedback = {exercise.call}\ndisplay(feedback)\nassert feedback.share > 0\n"
+                    f"None if feedback.passed else round({exercise.points} * feedback.share, 2)  # points for some parts"
+                )
         path.parent.mkdir(parents=True, exist_ok=True)
         nbformat.write(notebook, path)
 

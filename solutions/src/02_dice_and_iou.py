@@ -117,6 +117,7 @@ print("the largest uint8:", np.iinfo(np.uint8).max)
 # %% [markdown] exercise="iou"
 # Write `iou` with NumPy. Both masks are bool arrays of shape `(H, W)`, for height and width, and at
 # least one has foreground. The prediction comes first, here and everywhere in this course.
+# Do not round the result, and leave the arguments unchanged.
 
 
 # %% answer="iou"
@@ -133,7 +134,7 @@ def iou(pred, target):
 # subtract the overlap; forgetting that is the commonest slip, and two equal masks expose it at once.
 
 # %% [markdown] exercise="dice"
-# Now write `dice`, for the same kind of input.
+# Now write `dice`, for the same kind of input and with the same rules.
 
 
 # %% answer="dice"

@@ -63,6 +63,7 @@ mask_scores(pred[0], target[0])
 # Write a Dice function that leaves the choice to its caller. `pred` and `target` are bool arrays of
 # shape `(H, W)`, and either or both may be empty. Return the number `empty_score` where Dice has no
 # value, and the ordinary Dice score everywhere else.
+# Do not round the result, and leave the arguments unchanged.
 
 
 # %% answer="empty-cases"
@@ -194,8 +195,9 @@ for name, masks in {"as it is": marked, "ruined": ruined}.items():
 
 # %% [markdown] exercise="hidden-false-alarms"
 # Bring the hidden errors to light. `pred` and `target` are uint8 stacks of shape `(N, 1, H, W)`. Return
-# a list of the indices of the frames that are false alarms, or an empty list if there are none. A loop
-# over the frames is fine. Afterwards, try it on `marked` and `line.masks`.
+# a list of the indices of the frames that are false alarms, in rising order, or an empty list if there are
+# none. Leave the arguments unchanged. A loop over the frames is fine.
+# Afterwards, try it on `marked` and `line.masks`.
 
 
 # %% answer="hidden-false-alarms"

@@ -66,7 +66,7 @@ print("x | y:", x | y, "  x + y:", x + y, "  x - y:", x - y, "  ~x:", ~x)
 # %% [markdown] exercise="mean-iou"
 # Write `mean_iou` for two uint8 stacks of shape `(N, 1, H, W)`. Return the per-image mean IoU as one
 # number, with an empty pair counted as 1. A loop over the images is fine. Do the averaging yourself,
-# without `binary_mask_metrics` or `aggregate`.
+# without `binary_mask_metrics` or `aggregate`. Do not round the result, and leave the arguments unchanged.
 
 
 # %% answer="mean-iou"
@@ -161,6 +161,7 @@ viz.table(["", "global", "mean, empty skipped", "mean, empty as 1"], rows)
 # %% [markdown] exercise="global-iou"
 # Write `global_iou` for two uint8 stacks of shape `(N, 1, H, W)`. Some pairs may be empty, but not all.
 # Do the division yourself, without the package's scores.
+# Do not round the result, and leave the arguments unchanged.
 
 
 # %% answer="global-iou"

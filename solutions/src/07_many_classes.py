@@ -55,6 +55,7 @@ ch07.channels(target[0])
 # Write `one_hot`. It gets label maps of shape `(N, H, W)`, with ids from 0 to `n_classes - 1`, and
 # returns masks of shape `(N, n_classes, H, W)`, as bools or as 0 and 1. You may find `np.stack` useful:
 # it joins a list of arrays along a new axis, which its `axis` argument places.
+# Leave the label maps unchanged.
 
 
 # %% answer="one-hot"
@@ -287,6 +288,8 @@ for ignore in (None, 0):
 # - each class is pooled over all the images, and then the classes are averaged;
 # - a class that is absent from all the remaining pixels is skipped;
 # - the background is included.
+#
+# There may be as many as 19 classes. Do not round the result, and leave the arguments unchanged.
 
 
 # %% answer="pooled-miou"
@@ -334,6 +337,7 @@ print(f"the mean of their four numbers: {from_torchmetrics.mean():.4f}")
 # %% [markdown] exercise="minus-one"
 # Write `mean_of_present`. It gets a one-dimensional array of per-class scores, in which −1 marks an absent
 # class, and returns the mean over the other classes. At least one class is present.
+# Do not round the result, and leave the arguments unchanged.
 
 
 # %% answer="minus-one"

@@ -126,7 +126,7 @@ ch05.images(*three)
 #
 # - Return `(per_class, mean)`. `per_class` has shape `(C,)` and holds each class's per-image mean IoU.
 #   `mean` is the mean of those $C$ numbers. No class is left out.
-# - An empty pair counts as 1.
+# - An empty pair counts as 1. Do not round the results, and leave the arguments unchanged.
 # - Stop with an error if the two shapes differ, or do not have four axes. `pred.ndim` is the number of axes,
 #   and `raise ValueError("why")` is the usual way to stop; an `assert` will do too.
 #
@@ -198,6 +198,7 @@ viz.fraction(iou_bad(outputs, truth))
 # of shape `(N, 1, H, W)`. A pixel is predicted when its probability is strictly above 0.5. Return the
 # per-image mean IoU as one number, with an empty pair counted as 1. You may call `binarize` and
 # `binary_mask_metrics`; import the first from `glyphlab` if you want it.
+# Do not round the result, and leave the arguments unchanged.
 
 
 # %% answer="F4"

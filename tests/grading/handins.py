@@ -89,7 +89,7 @@ def by_student(out):
 
 
 def points(row):
-    return {key: int(row[key]) for key in FULL}
+    return {key: float(row[key]) for key in FULL}
 
 
 def brief(right, lab="02_dice_and_iou", text=None):

@@ -80,7 +80,6 @@ _IOU_FROM_DICE = Steps(
     Slip(STRAY_TWO, top=[lambda d: 2 * d]),
     Slip(WRONG_ENDS, bottom=[lambda d: 1 - d, lambda d: 1 + d, lambda d: 2 - 2 * d]),
     Slip(WRONG_ENDS, top=[lambda d: 1, lambda d: 2]),
-    Slip(WRONG_ENDS, top=[lambda d: 2 * d], bottom=[lambda d: 1 - d, lambda d: 2 + d]),
     Slip(BRACKETS, top=[lambda d: d / 2 - d, lambda d: d / 2 + d], bottom=[lambda d: 1]),
     Slip(UPSIDE_DOWN, divide=[lambda top, bottom: bottom / top]),
     Slip(AT_ZERO, divide=[lambda top, bottom: 1 / (bottom / top)]),

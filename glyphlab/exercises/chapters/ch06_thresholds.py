@@ -100,8 +100,7 @@ _OTHER_CUTS: dict[Mistake, list[Step]] = {
 
 
 def _thresholds(rng: np.random.Generator) -> Iterator[Probe]:
-    # Just above 0.5 a wrong sign shows alone, since a wrong base or a constant changes too little there.
-    for threshold in [0.5, 0.75, 0.500003, 0.25, 0.9, 0.1, 0.99, 0.001, *rng.uniform(0.02, 0.98, 5).round(3).tolist()]:
+    for threshold in [0.5, 0.75, 0.25, 0.9, 0.1, 0.99, 0.001, *rng.uniform(0.02, 0.98, 5).round(3).tolist()]:
         yield (threshold,)
 
 

@@ -1,14 +1,16 @@
-"""Chapter 9's simulation against hand counts and a bootstrap written out in full."""
+"""Chapter 9's sample answers, and its simulation against hand counts and a bootstrap written out in full."""
 
-from itertools import product
+from fractions import Fraction
+from itertools import groupby, product
 
 import numpy as np
 import pytest
 
-from glyphlab import count_pixels, data, scene_bootstrap
+from glyphlab import check, count_pixels, data, scene_bootstrap
 from glyphlab.exercises.chapters.ch09_uncertainty import SMALL_SET_COVERAGE
 from glyphlab.viz.chapters import ch09
 
+from .answers import right, wrong
 from .course import notebook, printed
 
 
@@ -60,3 +62,139 @@ def test_the_accepted_small_set_coverage_is_the_long_run_one(large):
     lows, highs = np.quantile(drawn[:, every_replicate].mean(axis=2), [0.025, 0.975], axis=1, method="inverted_cdf")
     held = (lows <= scores.mean()) & (scores.mean() <= highs)
     assert held.mean() == pytest.approx(SMALL_SET_COVERAGE, abs=0.015)
+
+
+def test_each_number_worked_by_hand_earns_its_share():
+    assert check("stratified-by-hand", 0.45, 1 / 4).share == 1 / 2
+    assert check("paired-difference", 0.133, 0.05, ...).share == 2 / 3
+
+
+def grouped(scores, scenes):
+    views = {}
+    for score, scene in zip(scores, scenes, strict=True):
+        views.setdefault(int(scene), []).append(score)
+    return views
+
+
+right("scene-means", lambda x, s: [sum(v) / len(v) for _, v in sorted(grouped(x, s).items())])
+right("scene-means", lambda x, s: (np.bincount(s, x) / np.bincount(s))[np.bincount(s) > 0])
+right("scene-means", lambda x, s: tuple(np.mean(x, where=s == k, dtype=np.float32) for k in sorted(set(s))))
+wrong("scene-means", "order-assumed", lambda x, s: np.mean(x.reshape(len(x) // 2, 2), 1))
+wrong("scene-means", "two-views-assumed", lambda x, s: [sum(v) / 2 for _, v in sorted(grouped(x, s).items())])
+wrong("scene-means", "views-summed", lambda x, s: np.bincount(s, x)[np.unique(s)])
+wrong("scene-means", "one-view-only", lambda x, s: x[np.unique(s, return_index=True)[1]])
+wrong("scene-means", "one-mean-per-image", lambda x, s: [np.mean(x[s == k]) for k in s])
+wrong("scene-means", "ids-as-positions", lambda x, s: np.bincount(s, x) / np.bincount(s))
+wrong("scene-means", "scenes-unsorted", lambda x, s: [np.mean(v) for v in grouped(x, s).values()])
+wrong("scene-means", "one-grand-mean", lambda x, s: np.mean([np.mean(v) for v in grouped(x, s).values()]))
+
+
+def views(scores, scenes):
+    return [v for _, v in sorted(grouped(scores, scenes).items())]
+
+
+def averages(scores, scenes):
+    return [sum(v) / len(v) for v in views(scores, scenes)]
+
+
+def never_emptied(scores, scenes):
+    seen, means = [], []
+    for v in views(scores, scenes):
+        seen += v
+        means.append(np.mean(seen))
+    return means
+
+
+def halving(scores, scenes):
+    means = {}
+    for score, scene in zip(scores, scenes, strict=True):
+        means[scene] = (means.get(scene, score) + score) / 2
+    return [means[k] for k in sorted(means)]
+
+
+def runs(scores, scenes):
+    return [np.mean([x for _, x in run]) for _, run in groupby(zip(scenes, scores, strict=True), lambda p: p[0])]
+
+
+for mistake, answer in [
+    ("median", lambda x, s: [np.median(x[s == k]) for k in np.unique(s)]),
+    ("wrong-divisor", lambda x, s: [np.mean(x * (s == k)) for k in np.unique(s)]),
+    ("running-halves", halving),
+    ("equal-scores-merged", lambda x, s: [np.mean(list(set(v))) for v in views(x, s)]),
+    ("scenes-left-out", lambda x, s: averages(x, s)[:-1]),
+    ("one-scene-only", lambda x, s: averages(x, s)[0]),
+    ("other-scenes-mixed-in", never_emptied),
+    ("order-assumed", runs),
+    ("scores-parted-from-ids", lambda x, s: averages(x, sorted(s))),
+    ("means-sorted", lambda x, s: np.sort(averages(x, s))),
+    ("scenes-in-set-order", lambda x, s: [np.mean(grouped(x, s)[k]) for k in set(s.tolist())]),
+    ("means-with-ids", lambda x, s: {k: np.mean(v) for k, v in grouped(x, s).items()}),
+    ("integer-division", lambda x, s: np.array(averages(x, s), dtype=s.dtype)),
+    ("rounded", lambda x, s: [round(m, 3) for m in averages(x, s)]),
+    ("percentage", lambda x, s: [100 * m for m in averages(x, s)]),
+    ("nothing-returned", lambda x, s: averages(x, s).sort()),
+    ("best-or-worst", lambda x, s: [max(v) for v in views(x, s)]),
+    ("views-summed ids-as-positions", lambda x, s: np.bincount(s, x)),
+    ("scenes-unsorted two-views-assumed", lambda x, s: [sum(v) / 2 for v in grouped(x, s).values()]),
+    ("scenes-in-set-order median rounded", lambda x, s: [round(np.median(x[s == k]), 2) for k in set(s)]),
+    ("one-mean-per-image views-summed means-sorted", lambda x, s: sorted(x[s == k].sum() for k in s)),
+    (None, lambda x, s: x.groupby(s)),
+]:
+    wrong("scene-means", mistake, answer)
+
+right("stratified-by-hand", Fraction(9, 20), 0.063)
+wrong("stratified-by-hand", "strata-ignored", 0.2, 0.25**4)
+wrong("stratified-by-hand", "no-replacement", (0.7 + 0.9 + 0.2 + 0.4) / 4, 1)
+wrong("stratified-by-hand", "one-stratum-only", 0.45, 0.5**2)
+wrong("stratified-by-hand", "strata-ignored one-stratum-only", 0.2, 0.25)
+wrong("stratified-by-hand", "draws-not-equally-likely", 0.45, 1 / 3 * 1 / 3)
+
+right("paired-difference", (0.9 + 0.3 + 0.3) / 3 - (0.8 + 0.15 + 0.15) / 3, 0.6 - 0.55, 0.3 - 0.8)
+wrong("paired-difference", "difference-reversed", -0.133, -0.15, 0.15 - 0.9)
+wrong("paired-difference", "repeats-lost", (0.1 + 0.15) / 2, 0.05, -0.5)
+wrong("paired-difference", "unpaired", 0.133, -0.5, -0.5)
+wrong("paired-difference", "still-paired", 0.133, 0.05, 0.05)
+
+
+def hits(lows, highs, truth):
+    return sum(int(low <= truth <= high) for low, high in zip(lows, highs, strict=True))
+
+
+right("coverage", lambda lo, hi, t: Fraction(hits(lo, hi, t), len(lo)))
+right("coverage", lambda lo, hi, t: 1 - np.mean(lo > t) - np.mean(hi < t))
+right("coverage", lambda lo, hi, t: np.mean(np.clip(t, lo, hi) == t, dtype=np.float32))
+wrong("coverage", "one-end-tested", lambda lo, hi, t: 1 - np.mean(lo > t))
+wrong("coverage", "either-end-enough", lambda lo, hi, t: np.mean((lo <= t) + (hi >= t)))
+wrong("coverage", "ends-left-out", lambda lo, hi, t: np.mean((lo - t) * (hi - t) < 0))
+wrong("coverage", "miss-rate", lambda lo, hi, t: np.mean((lo > t) | (hi < t)))
+wrong("coverage", "hits-counted", hits)
+wrong("coverage", "average-interval", lambda lo, hi, t: float(np.mean(lo) <= t <= np.mean(hi)))
+wrong("coverage", "rounded", lambda lo, hi, t: round(hits(lo, hi, t) / len(lo), 2))
+wrong("coverage", "percentage", lambda lo, hi, t: 100 * hits(lo, hi, t) / len(lo))
+for mistake, answer in [
+    ("array-as-one-bool", lambda lo, hi, t: np.mean(lo <= t <= hi)),
+    ("brackets-missing", lambda lo, hi, t: np.mean(t >= lo & t <= hi)),
+    ("brackets-missing", lambda lo, hi, t: np.mean(lo <= t & t <= hi)),
+    ("one-comparison-reversed", lambda lo, hi, t: np.mean((t >= lo) & (t >= hi))),
+    ("one-comparison-reversed", lambda lo, hi, t: hits(hi, lo, t) / len(lo)),
+    ("ends-scored-apart", lambda lo, hi, t: np.mean([a <= t <= b for a in lo for b in hi])),
+    ("wrong-number-of-intervals", lambda lo, hi, t: hits(lo, hi, t) / (len(lo) + len(hi))),
+    ("hits-not-averaged", lambda lo, hi, t: [a <= t <= b for a, b in zip(lo, hi, strict=True)]),
+    ("all-or-nothing", lambda lo, hi, t: hits(lo, hi, t) // len(lo)),
+    ("one-interval-only", lambda lo, hi, t: hits(lo[:1], hi[:1], t) / len(lo)),
+    ("interval-skipped", lambda lo, hi, t: hits(lo[1:], hi[1:], t) / len(lo)),
+    ("mask-misread", lambda lo, hi, t: len(np.where((lo <= t) & (hi >= t))) / len(lo)),
+    ("nothing-returned", lambda lo, hi, t: print(hits(lo, hi, t) / len(lo))),
+    ("ends-left-out hits-counted", lambda lo, hi, t: np.sum((lo < t) & (t < hi))),
+    ("ends-left-out one-comparison-reversed", lambda lo, hi, t: np.mean((t > lo) & (t > hi))),
+    ("one-end-tested ends-left-out percentage", lambda lo, hi, t: 100 * np.mean(lo < t)),
+    ("miss-rate ends-left-out wrong-number-of-intervals", lambda lo, hi, t: np.sum((t <= lo) | (hi <= t)) / 400),
+    (None, lambda lo, hi, t: np.mean([t in range(a, b) for a, b in zip(lo, hi, strict=True)])),
+]:
+    wrong("coverage", mistake, answer)
+
+right("small-test-set", 0.74)
+wrong("small-test-set", "coverage-of-a-larger-set", 0.95)
+wrong("small-test-set", "miss-rate", 0.26)
+wrong("small-test-set", "percentage", 74)
+wrong("small-test-set", None, 0.5)

@@ -420,3 +420,37 @@ CLASSES_WEIGHTED = Mistake(
     "Your mean weighs the classes by their size, so a large class drowns a small one. Here each has the same say.",
     "7.2",
 )
+
+# Scenes and intervals
+ORDER_ASSUMED = Mistake(
+    "order-assumed",
+    "You take neighbouring images to be the views of one scene. Only `scenes` says which belong together.",
+    "9.1",
+)
+IDS_AS_POSITIONS = Mistake(
+    "ids-as-positions", "You treat the scene ids as positions, or as a run without gaps. They are only names.", "9.1"
+)
+ONE_VIEW = Mistake(
+    "one-view-only", "You use one view of each scene. Every view measures the scene, and belongs in its mean.", "9.1"
+)
+VIEWS_SUMMED = Mistake(
+    "views-summed", "You add up the views of a scene, but do not divide by their number. Its score is the mean.", "9.1"
+)
+NO_REPLACEMENT = Mistake(
+    "no-replacement",
+    "You take every scene exactly once, as drawing without replacement does. Such a replicate is only the test set "
+    "in another order.",
+    "9.2",
+)
+REPEATS_LOST = Mistake(
+    "repeats-lost", "A scene that is drawn twice counts only once for you. The repeats make it a bootstrap.", "9.2"
+)
+STRATA_IGNORED = Mistake(
+    "strata-ignored",
+    "You draw from all the scenes together, so the mix of strata changes from replicate to replicate. In the test "
+    "set that mix was fixed by design.",
+    "9.3",
+)
+ONE_STRATUM = Mistake(
+    "one-stratum-only", "Only one stratum reaches your result. A replicate draws from every stratum.", "9.3"
+)

@@ -55,7 +55,8 @@ print(f"{len(per_scene)} scene means, whose mean is {per_scene.mean():.3f}")
 # %% [markdown] exercise="scene-means"
 # Real data is less tidy. Write `scene_means` for two arrays with one entry per image: its score, and its
 # scene's id, a whole number. The images may come in any order, and a scene may have any number of views.
-# Return one mean per scene, in increasing order of id. `np.unique` gives an array's distinct values, sorted.
+# Return one mean per scene, in increasing order of id, as a list or an array. Do not round them.
+# `np.unique` gives an array's distinct values, sorted.
 
 
 # %% answer="scene-means"
@@ -156,6 +157,7 @@ viz.table(["Stratum", "One scene", "The other"], [["rings", 0.7, 0.9], ["crosses
 # %% [markdown] exercise="stratified-by-hand"
 # A test set has just the four scene means above. By hand, find `lowest_mean`, the lowest mean that a
 # *stratified* replicate can have, and `lowest_chance`, the share of all stratified replicates that have it.
+# Give fractions, or at least three decimals.
 
 # %% answer="stratified-by-hand"
 # BEGIN SOLUTION
@@ -204,7 +206,7 @@ viz.table(["Scene mean", "A", "B", "C"], [["new model", 0.9, 0.6, 0.3], ["old mo
 
 # %% [markdown] exercise="paired-difference"
 # Two models met the three scenes above, in a single stratum. Work out three values of *new minus old*, each a
-# difference of mean scores:
+# difference of mean scores. Give fractions, or at least three decimals.
 #
 # - `replicate_gain`, in the paired replicate that draws A, C, C;
 # - `lowest_paired`, the lowest that any paired replicate can give;
@@ -288,7 +290,8 @@ ch09.coverage_table(simulated, truth)
 
 # %% [markdown] exercise="coverage"
 # The table counted for you; now do it yourself. `lows` and `highs` are arrays with the two ends of each interval, and
-# `truth` is a number. Return the share of the intervals that hold it, from 0 to 1. The ends belong to the interval.
+# `truth` is a number. Return the share of the intervals that hold it, from 0 to 1. Do not round it.
+# The ends belong to the interval.
 
 
 # %% answer="coverage"
@@ -305,7 +308,8 @@ def coverage(lows, highs, truth):
 
 # %% [markdown] exercise="small-test-set"
 # A team can afford only two scenes of each class, and reports a stratified 95% interval. What is its real coverage? Guess,
-# and then measure it with `simulate` and your own `coverage`. Give the share as `small_coverage`.
+# and then measure it with `simulate` and your own `coverage`. Give the share, from 0 to 1, as `small_coverage`.
+# Two decimals are enough.
 
 # %% answer="small-test-set"
 # BEGIN SOLUTION

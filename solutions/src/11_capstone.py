@@ -126,7 +126,7 @@ for name, its_counts in (counts | {"blank": idle}).items():
 # Hawk outlines defects better on these frames. Could that be the luck of the draw? Make `hawk_lead`, a 95% interval
 # for Hawk's mean IoU minus Owl's, on the frames with a defect. `has_defect` marks those frames, and `line.scenes` holds
 # each frame's scene. There are only three such scenes in each class, too few for strata (section 9.5), so use none.
-# Hand in the whole result of `paired_scene_bootstrap`.
+# Hand in the whole result of `paired_scene_bootstrap`, with at least 1,000 replicates. Its default is enough.
 
 # %% answer="hawk-lead"
 # BEGIN SOLUTION
@@ -278,6 +278,7 @@ show(result)
 # %% [markdown] exercise="write-report"
 # Suppose that validation data has led you to the threshold 0.8. Report on the **sample** folder at that threshold, as a dict
 # `my_report`: the part of a report that a program can check. Choose any protocol you can defend. The check plays the stranger: it follows your protocol, and must arrive at your numbers.
+# Give scores and rates from 0 to 1, with at least three decimals.
 #
 # | Keys | Values |
 # |---|---|

@@ -1,86 +1,57 @@
 """Exercises of chapter 11."""
 
-from functools import cache
+from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ... import data, viz
 from ...aggregate import EMPTY_RULES, aggregate, inspection_summary
-from ...bootstrap import Interval
+from ...bootstrap import Interval, paired_scene_bootstrap
 from ...counts import Counts, count_pixels
 from ...viz.chapters.ch11 import contest
 from ..exercise import WrittenExercise
 from ..feedback import Mistake
 from ..plain import kind, show
-from ..values import ValueExercise, expect, masks, number, require
+from ..values import Part, ValueExercise, expect, masks, number, require
 
 CLAIMS = {"Owl": {"Owl": 0.7202, "Hawk": 0.2753}, "Hawk": {"Owl": 0.7033, "Hawk": 0.8857}}
 CHOICES = {"metric": ("iou", "dice"), "over": ("images", "pixels"), "empty": tuple(EMPTY_RULES)}
-REPORT_KEYS = (*CHOICES, "threshold", "score", "empty_pairs", "defect_iou", "false_alarm_rate")
+REPORT_FIGURES = ("empty_pairs", "defect_iou", "false_alarm_rate")
 REPORT_THRESHOLD = 0.8
 
-LABEL_TRUSTED = Mistake(
-    "label-trusted",
-    "Your averaging and your empty rule are this team's, but you took its column heading at its word.",
-    "11.1",
-)
+LABEL_TRUSTED = Mistake("label-trusted", "Your averaging and empty rule fit, but you trusted the heading.", "11.1")
 OTHER_TEAM = Mistake("other-teams-protocol", "That protocol gives the other team's table.", "11.2")
 SKIP_FOR_SKIP_TARGET = Mistake(
     "empty-pairs-for-empty-targets",
-    "Skipping empty pairs keeps every false alarm in the mean, each with a score of 0. With so many false "
-    "alarms, no mean that keeps them could be as high as this team's.",
+    "Skipping empty pairs keeps every false alarm, each with a score of 0. No such mean is as high as this team's.",
     "4.3",
 )
 VIEWS_AS_EVIDENCE = Mistake(
-    "frames-as-scenes",
-    "You resample single frames. The two views of a scene succeed or fail together, so that counts the "
-    "same evidence twice and makes the interval too narrow.",
-    "9.1",
+    "frames-as-scenes", "You resample single frames, but the two views of a scene are one piece of evidence.", "9.1"
 )
 CLEAN_FRAMES_KEPT = Mistake(
-    "clean-frames-kept",
-    "Your interval takes in the clean frames, so it mixes how well defects are outlined with how often "
-    "the alarm is false.",
-    "4.5",
+    "clean-frames-kept", "You keep the clean frames, and so mix the score on defects with the false alarms.", "4.5"
 )
-BACKWARDS = Mistake("difference-backwards", "That is Owl less Hawk, so the sign is the other way round.", "11.3")
+SMALL_STRATA = Mistake("strata-too-small", "Strata of three scenes make the interval too narrow.", "9.5")
+BACKWARDS = Mistake("difference-backwards", "That is Owl minus Hawk, so the sign is the other way round.", "11.3")
 DICE_GAP = Mistake("gap-in-dice", "That is the difference in Dice, which is not the difference in IoU.", "11.3")
-ONE_TEAM = Mistake(
-    "one-team-only", "That is an interval for one team's own score. It does not compare the two.", "11.3"
-)
-TARGET_COPIED = Mistake(
-    "target-copied",
-    "Your mask is the target itself, pixel for pixel. A segmenter sees only the photo.",
-    "11.4",
-)
-TOO_GENEROUS = Mistake(
-    "mostly-false-positives", "Most of your wrong pixels are FP: your rule lets in other things too.", "11.4"
-)
-TOO_STRICT = Mistake(
-    "mostly-false-negatives", "Most of your wrong pixels are FN: your rule shuts out much of the scissors.", "11.4"
-)
+ONE_TEAM = Mistake("one-team-only", "That is one team's own score. It does not compare the two.", "11.3")
+TARGET_COPIED = Mistake("target-copied", "Your mask is the target itself. A segmenter sees only the photo.", "11.4")
+TOO_GENEROUS = Mistake("mostly-false-positives", "Most of your errors are FP: your rule takes too much.", "11.4")
+TOO_STRICT = Mistake("mostly-false-negatives", "Most of your errors are FN: your rule takes too little.", "11.4")
 OLD_THRESHOLD = Mistake(
-    "number-from-another-threshold",
-    "That is the figure at the threshold 0.5. Another threshold makes other masks, so every count changes.",
-    "11.5",
+    "number-from-another-threshold", "That is the figure at the threshold 0.5, which makes other masks.", "11.5"
 )
 OTHER_PROTOCOL = Mistake(
-    "number-from-another-protocol",
-    "That score comes from another protocol than the one your report states, so a reader who follows "
-    "your report gets a different number.",
-    "11.6",
+    "number-from-another-protocol", "That score comes from another protocol than the one that you state.", "11.6"
 )
 CLEAN_AS_EMPTY = Mistake(
-    "clean-frames-as-empty-pairs",
-    "That is the number of clean frames. One with a false alarm is not an empty pair, and the empty rule "
-    "does not touch it.",
-    "4.1",
+    "clean-frames-as-empty-pairs", "That counts the clean frames. One with a false alarm is no empty pair.", "4.1"
 )
 ALARMS_OVER_ALL = Mistake(
-    "alarms-over-all-frames",
-    "You divide the false alarms by all the frames, including those on which an alarm would be right.",
-    "4.5",
+    "alarms-over-all-frames", "You divide the false alarms by all the frames, and not by the clean ones.", "4.5"
 )
 
 
@@ -117,23 +88,22 @@ def _score(counts: Counts, metric: str, over: str, empty: str) -> float:
     return aggregate(counts, metric, over=over, empty=empty).value
 
 
-def _two_protocols(*answers: Any) -> None:
+def _protocol_of(author: str, answer: Any) -> None:
     def table(*protocol: str) -> dict[str, float]:
         return {team: round(_score(counts, *protocol), 4) for team, counts in contest()[1].items()}
 
     def written(scores: dict[str, float]) -> str:
         return " and ".join(f"{team} {score:.4f}" for team, score in scores.items())
 
-    for (author, claim), answer in zip(CLAIMS.items(), answers, strict=True):
-        name = f"{author.lower()}_protocol"
-        metric, over, empty = _protocol(name, answer)
-        if (yours := table(metric, over, empty)) == claim:
-            continue
-        differs = f"Your `{name}` gives {written(yours)}, but Team {author} reports {written(claim)}."
-        require(yours not in CLAIMS.values(), differs, OTHER_TEAM)
-        require(table("dice", over, empty) != claim, differs, LABEL_TRUSTED)
-        near = empty == "skip" and claim in [table(either, over, "skip-target") for either in CHOICES["metric"]]
-        require(False, differs, SKIP_FOR_SKIP_TARGET if near else None)
+    name, claim = f"{author.lower()}_protocol", CLAIMS[author]
+    metric, over, empty = _protocol(name, answer)
+    if (yours := table(metric, over, empty)) == claim:
+        return
+    differs = f"Your `{name}` gives {written(yours)}, but Team {author} reports {written(claim)}."
+    require(yours not in CLAIMS.values(), differs, OTHER_TEAM)
+    require(table("dice", over, empty) != claim, differs, LABEL_TRUSTED)
+    near = empty == "skip" and claim in [table(either, over, "skip-target") for either in CHOICES["metric"]]
+    require(False, differs, SKIP_FOR_SKIP_TARGET if near else None)
 
 
 def _lead(answer: Any) -> None:
@@ -148,19 +118,23 @@ def _lead(answer: Any) -> None:
     line, counts = contest()
     defect = line.masks.any(axis=(1, 2, 3))
     hawk, owl = (counts[team].iou[defect] for team in ("Hawk", "Owl"))
-    lead = (hawk - owl).mean()  # every scene has two views, so this is the mean of the scene means
+    right = paired_scene_bootstrap(hawk, owl, line.scenes[defect], replicates=100_000)
     resampled = f"You resampled {got.scenes} units."
-    require(got.scenes != len(line) and got.scenes != len(set(line.scenes)), resampled, CLEAN_FRAMES_KEPT)
+    require(got.scenes not in (len(line), len(set(line.scenes))), resampled, CLEAN_FRAMES_KEPT)
     require(got.scenes != len(hawk), resampled, VIEWS_AS_EVIDENCE)
-    require(got.scenes == len(set(line.scenes[defect])), f"{resampled} That is not the number of scenes with a defect.")
-    usual = {
-        BACKWARDS: -lead,
-        DICE_GAP: (counts["Hawk"].dice - counts["Owl"].dice)[defect].mean(),
-        ONE_TEAM: [hawk.mean(), owl.mean()],
-    }
-    expect("hawk_lead.estimate", got.estimate, lead, usual)
+    require(got.scenes == right.scenes, f"{resampled} That is not the number of scenes with a defect.")
+    in_dice = (counts["Hawk"].dice - counts["Owl"].dice)[defect].mean()
+    usual = {BACKWARDS: -right.estimate, DICE_GAP: in_dice, ONE_TEAM: [hawk.mean(), owl.mean()]}
+    expect("hawk_lead.estimate", got.estimate, right.estimate, usual)
+    require(got.strata == 1, f"You drew within {got.strata} strata. The task asks for none.", SMALL_STRATA)
     require(got.level == 0.95, f"The estimate is right, but the interval's level is {got.level}, not 0.95.")
     require(got.replicates >= 1000, "The estimate is right. Use at least 1,000 replicates to steady the two ends.")
+    chance = 0.002 + got.replicates**-0.5  # over five standard errors of either end
+    require(
+        abs(got.low - right.low) < chance and abs(got.high - right.high) < chance,
+        f"The estimate is right, but chance does not explain the ends {got.low:.4f} and {got.high:.4f}. "
+        "Does each frame have the id of its own scene?",
+    )
 
 
 def _pink_scissors(answer: Any) -> viz.Picture:
@@ -175,35 +149,36 @@ def _pink_scissors(answer: Any) -> viz.Picture:
     return picture
 
 
-def _reproducible(answer: Any) -> viz.Picture:
-    require(isinstance(answer, dict) and "dict" in answer, f"`my_report` should be a dict, but it is {kind(answer)}.")
-    report = answer["dict"]
-    missing = [f'`"{key}"`' for key in REPORT_KEYS if key not in report]
-    require(not missing, f"A reader of your report would still have to ask for {', '.join(missing)}.")
-    protocol = _protocol("my_report", [report[key] for key in CHOICES])
-    expect('my_report["threshold"]', report["threshold"], REPORT_THRESHOLD)
+def _entries(report: Any, *keys: str) -> list[Any]:
+    entries = report.get("dict", {}) if isinstance(report, dict) else {}
+    missing = ", ".join(f'`"{key}"`' for key in keys if key not in entries)
+    require(not missing, f"`my_report` should be a dict that also gives {missing}.")
+    return [entries[key] for key in keys]
 
-    def figures(counts: Counts) -> dict[str, Any]:
-        line = inspection_summary(counts)
-        return {
-            "score": _score(counts, *protocol),
-            "empty_pairs": line.clean_frames - line.false_alarms,
-            "defect_iou": line.defect_score,
-            "false_alarm_rate": line.false_alarm_rate,
-        }
 
-    counts = _sample(REPORT_THRESHOLD)
-    right, old, line = figures(counts), figures(_sample(0.5)), inspection_summary(counts)
-    others = [_score(counts, m, o, e) for m in CHOICES["metric"] for o in CHOICES["over"] for e in CHOICES["empty"]]
-    slips: dict[str, dict[Mistake, Any]] = {
-        "score": {OTHER_PROTOCOL: others},
-        "empty_pairs": {CLEAN_AS_EMPTY: line.clean_frames},
-        "false_alarm_rate": {ALARMS_OVER_ALL: line.false_alarms / counts.tp.size},
+def _reported_score(report: Any) -> None:
+    *words, threshold, score = _entries(report, *CHOICES, "threshold", "score")
+    protocol, counts = _protocol("my_report", words), _sample(REPORT_THRESHOLD)
+    expect('my_report["threshold"]', threshold, REPORT_THRESHOLD)
+    others = [_score(counts, *other) for other in product(*CHOICES.values())]
+    usual: dict[Mistake, Any] = {OLD_THRESHOLD: _score(_sample(0.5), *protocol), OTHER_PROTOCOL: others}
+    expect('my_report["score"]', score, _score(counts, *protocol), usual)
+
+
+def _figures(threshold: float) -> dict[str, tuple[Any, dict[Mistake, float]]]:
+    """Those that no protocol changes, each with what its usual mistakes give."""
+    counts = _sample(threshold)
+    line = inspection_summary(counts)
+    return {
+        "empty_pairs": (line.clean_frames - line.false_alarms, {CLEAN_AS_EMPTY: line.clean_frames}),
+        "defect_iou": (line.defect_score, {}),
+        "false_alarm_rate": (line.false_alarm_rate, {ALARMS_OVER_ALL: line.false_alarms / counts.tp.size}),
     }
-    for key, value in right.items():
-        expect(f'my_report["{key}"]', report[key], value, {OLD_THRESHOLD: old[key]} | slips.get(key, {}))
-    rows = [[key, f"{report[key]:.4g}", f"{value:.4g}"] for key, value in right.items()]
-    return viz.table(["", "your report", "recomputed from the masks"], rows)
+
+
+def _reported_figure(key: str, report: Any) -> None:
+    right, usual = _figures(REPORT_THRESHOLD)[key]
+    expect(f'my_report["{key}"]', _entries(report, key)[0], right, {OLD_THRESHOLD: _figures(0.5)[key][0]} | usual)
 
 
 EXERCISES = [
@@ -219,7 +194,7 @@ EXERCISES = [
             '`aggregate(counts["Owl"], metric, over=over, empty=empty).value` is one score. Try Dice too, whatever '
             "the headings say.",
         ),
-        verify=_two_protocols,
+        parts=[Part((f"{team.lower()}_protocol",), partial(_protocol_of, team)) for team in CLAIMS],
     ),
     ValueExercise(
         id="hawk-lead",
@@ -229,7 +204,7 @@ EXERCISES = [
         hints=(
             "Both teams were scored on the same frames, and each scene gave two of them. Chapter 9 has a function "
             "for just this.",
-            "`paired_scene_bootstrap(first, second, scenes)` gives an interval for first less second. All three "
+            "`paired_scene_bootstrap(first, second, scenes)` gives an interval for first minus second. All three "
             "arrays need one entry for each frame with a defect.",
             '`counts["Hawk"].iou[has_defect]` is the first argument. Pick the same frames from Owl\'s scores and '
             "from `line.scenes`.",
@@ -262,7 +237,10 @@ EXERCISES = [
             'Print `evaluate(folder / "pred", folder / "target", threshold=0.8)`. Choose one row and column of its '
             "table, and name them. The other three figures are in the lines below the table.",
         ),
-        verify=_reproducible,
+        parts=[
+            Part(("my_report",), _reported_score, weight=3),
+            *(Part(("my_report",), partial(_reported_figure, key)) for key in REPORT_FIGURES),
+        ],
     ),
     WrittenExercise(
         id="verdict",

@@ -253,16 +253,18 @@ ch10.scenes(test, segmented)
 # - The 95% **interval** runs from the 2.5% quantile of the replicate means to the 97.5% quantile.
 
 # %%
-REPLICATES = 2_000
+REPLICATES = 20_000
 QUANTILES = [0.025, 0.975]  # the middle 95%
 
 # %% [markdown] exercise="F5"
 # Write `bootstrap_means`, which returns one mean for each replicate, as an array of shape `(replicates,)`.
 #
 # - `values`, `scenes` and `strata` have shape `(N,)`. They give each image's score, scene and stratum.
-# - Every scene has two views. The images may come in any order, scenes may have any whole numbers as
-#   labels, and strata may differ in size.
-# - `rng` is a NumPy random generator, such as `np.random.default_rng(0)`. Draw with `rng.choice` or `rng.integers`.
+# - Every scene has two views, and both are in the same stratum. The images may come in any order.
+# - Scenes may have any whole numbers as labels. No two scenes share a label, even in different strata.
+# - There may be any number of strata, and they may differ in size.
+# - `rng` is a NumPy random generator, such as `np.random.default_rng(0)`. All randomness must come from it:
+#   draw with `rng.choice` or `rng.integers`.
 #
 # Do not call `scene_bootstrap`. The check looks at how your means are spread, so any right way of drawing passes.
 
@@ -289,11 +291,11 @@ def bootstrap_means(values, scenes, strata, replicates, rng):
 # Run the experiment on `segmented`, with at least `REPLICATES` replicates and a seed of your choice.
 #
 # - `f5_estimate` is the per-image mean IoU on the test split, with empty pairs counted as 1.
-# - `f5_low` and `f5_high` are the ends of its 95% interval. The check allows for chance.
+# - `f5_low` and `f5_high` are the ends of its stratified 95% interval, to three decimals or more. The check allows for chance.
 # - `f5_baseline` is the same mean for `always_blank(test.images)`.
 #
 # If your `bootstrap_means` does not pass yet, you may import `scene_bootstrap` from `glyphlab` and use it here.
-# Its result has `.low` and `.high`.
+# Give it `replicates=REPLICATES`. Its result has `.low` and `.high`.
 
 # %% answer="F5-result"
 # BEGIN SOLUTION
@@ -327,9 +329,9 @@ print("empty targets:", (~test.masks.any(axis=(1, 2, 3))).sum())
 # 1. The unit is the scene. Its two views are correlated, so the 60 images are 30 pieces of evidence.
 # 2. A pixel is predicted when its grey value is strictly above 0.5. Each image gets its foreground IoU,
 #    and a scene gets the mean of its two. An empty pair would count as 1, but there is none.
-# 3. Each of 2,000 replicates draws 10 scenes with replacement within each of the 3 glyph classes, and
+# 3. Each of 20,000 replicates draws 10 scenes with replacement within each of the 3 glyph classes, and
 #    averages the 30. The interval joins the 2.5% and 97.5% quantiles of those means (seed 0).
-# 4. The mean IoU is 0.66, with a 95% interval from 0.60 to 0.73. Always blank, scored in the same way,
+# 4. The mean IoU is 0.66, with a 95% interval from 0.59 to 0.73. Always blank, scored in the same way,
 #    gets 0, far below the interval.
 # 5. The interval covers the luck of drawing these test scenes, for this one segmenter. It says nothing
 #    about another generator of scenes or about real photographs (domain shift). For a trained model, it

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ... import viz
-from ...bootstrap import scene_bootstrap
 from ...counts import count_pixels
 from ...metrics import dice_iou_multi
 from .. import averaging, formulas
@@ -188,39 +187,7 @@ EXERCISES = [
             "Names the second fault: an empty pair gives 0/0, so the mean is NaN unless an empty rule is applied.",
         ),
     ),
-    FunctionExercise(
-        id="F5",
-        title="F5, the bootstrap",
-        points=4,
-        names=("bootstrap_means",),
-        hints=(
-            "Work in two steps: first from images to scenes, and only then to replicates.",
-            "For each stratum, make an array with one score for each of its scenes. `np.unique` lists labels, "
-            "and `values[scenes == s]` picks out a scene's views.",
-            "`rng.choice(pool, size=(replicates, len(pool)))` draws with replacement for all the replicates at "
-            "once. Join the strata's draws side by side, and average each row.",
-        ),
-        reference=f5.replicate_means,
-        probes=f5.test_sets,
-        mistakes=f5.wrong_bootstraps(),
-        forbids=(scene_bootstrap,),
-        agree=f5.alike,
-        describe=f5.describe_sample,
-        shrinks=False,
-    ),
-    ValueExercise(
-        id="F5-result",
-        title="F5, the result",
-        points=2,
-        names=("f5_estimate", "f5_low", "f5_high", "f5_baseline"),
-        hints=(
-            "You need one IoU for each image before anything else.",
-            "The estimate comes from the scores themselves. The interval comes from the replicate means.",
-            "`binary_mask_metrics(segmented, test.masks)[0].ravel()` gives the scores. `np.quantile` takes "
-            "shares, not percentages. Score `always_blank(test.images)` in the same way.",
-        ),
-        verify=f5.verify_f5_result,
-    ),
+    *f5.F5_EXERCISES,
     WrittenExercise(
         id="F5-protocol",
         title="F5, the protocol",

@@ -1,159 +1,138 @@
 """Task F5: the stratified scene bootstrap."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from math import comb
 from typing import Any
 
 import numpy as np
 
-from ...bootstrap import scene_bootstrap
-from ...counts import count_pixels
-from ...metrics import binary_mask_metrics, global_binary_metrics
-from .. import averaging, formulas
-from ..averaging import Catalogue
+from ... import data
+from ...bootstrap import Interval, scene_bootstrap
+from ...counts import Counts, count_pixels
+from .. import shared_mistakes as known
+from ..calling import call, quiet
 from ..counterexample import Probe
-from ..feedback import Mistake
-from ..functions import Function
-from ..plain import TOLERANCE, kind, show
-from ..values import expect, number, require
+from ..feedback import Feedback, Finding, Mistake
+from ..functions import Function, FunctionExercise
+from ..plain import TOLERANCE, kind, same, show
+from ..steps import Slip, Steps
+from ..values import Part, ValueExercise, expect, number, require
+
+# Each of the two tests in `_samples_alike` wrongly parts two samples of one distribution with a chance below
+# 2e-8. Over all the probes, a right answer fails less than once in a million checks.
+FALSE_ALARM_CHANCE = 1e-8
+COMMON_MEAN = 30
+# At 20,000 replicates, this is over five standard errors of the width. Dropping the strata adds 0.008.
+WIDTH_TOLERANCE = 0.005
 
 IMAGES_RESAMPLED = Mistake(
-    "images-resampled",
-    "You resample images in place of scenes, which parts the two views of a scene. They share a glyph and "
-    "its lighting, so they are one piece of evidence, not two.",
-    "9.1",
+    "images-resampled", "You resample images, not scenes. The two views of a scene are one piece of evidence.", "9.1"
 )
-STRATA_IGNORED = Mistake(
-    "strata-ignored",
-    "You draw from all the scenes together, so the mix of strata changes from replicate to replicate. In "
-    "the test set that mix was fixed by design.",
-    "9.3",
-)
-STRATA_RESAMPLED = Mistake(
-    "strata-resampled", "You draw whole strata. The strata are fixed, and it is their scenes that are a sample.", "9.3"
-)
+STRATA_RESAMPLED = Mistake("strata-resampled", "You draw whole strata. They are fixed: draw their scenes.", "9.3")
 STRATA_ALIKE = Mistake(
-    "strata-weighed-alike",
-    "You average the strata's means, so a scene in a small stratum counts for more than one in a large "
-    "stratum. A replicate is the mean of all the scenes drawn.",
-    "9.3",
+    "strata-weighed-alike", "You average within each stratum first, so scenes in small strata weigh more.", "9.3"
 )
-NO_REPLACEMENT = Mistake(
-    "no-replacement",
-    "Every replicate equals the plain mean. Drawing without replacement does that, since it only shuffles the scenes.",
-    "9.2",
-)
-ONE_VIEW = Mistake(
-    "one-view-only", "You use one view of each scene and throw the other away, and with it half of the data.", "9.2"
-)
-REPEATS_LOST = Mistake(
-    "repeats-lost",
-    "A scene that is drawn twice counts only once in your replicate, as happens with `np.isin` or a set. "
-    "The repeats are what makes it a bootstrap.",
-    "9.2",
-)
-WRONG_DRAW_COUNT = Mistake(
-    "wrong-draw-count",
-    "You do not draw as many scenes from a stratum as it holds, so your replicates imitate a test set of another size.",
-    "9.3",
-)
-ORDER_ASSUMED = Mistake(
-    "order-assumed",
-    "You take neighbouring images to be the views of one scene. Only `scenes` says which belong together.",
-    "9.1",
+STRATA_APART = Mistake("strata-not-joined", "You return a mean for each stratum. A replicate joins them all.", "9.3")
+WRONG_DRAW_COUNT = Mistake("wrong-draw-count", "You do not draw as many scenes from a stratum as it holds.", "9.3")
+NEVER_DRAWN = Mistake(
+    "scene-never-drawn", "A stratum's first or last scene is never drawn. `rng.integers(n)` gives 0 to n - 1.", "9.2"
 )
 SAME_DRAW = Mistake(
-    "same-draw-every-time",
-    "Every replicate holds the same scenes. Drawing once before the loop does that, and so does making a new "
-    "generator with the same seed inside it.",
-    "9.2",
+    "same-draw-every-time", "Every replicate holds the same scenes. Do you draw only once, or seed in the loop?", "9.2"
 )
-DRAWS_PILE_UP = Mistake(
-    "draws-pile-up",
-    "Each replicate still holds the scenes of all the earlier ones, so your means settle down when they should vary.",
-    "9.2",
-)
-VIEWS_SUMMED = Mistake(
-    "twice-the-mean",
-    "Your means are twice too large: both views of each scene are added up, but you divide by the number of scenes.",
-    "9.2",
-)
-NOT_THE_MEAN = Mistake(
-    "replicate-total-misdivided",
-    "You add up the scores drawn, but do not divide by how many there are. A replicate's value is their mean.",
-    "9.2",
-)
-REPLICATE_MEDIAN = Mistake("median", "You take the median of each replicate, and the task asks for its mean.", "9.2")
-ONE_STRATUM = Mistake(
-    "one-stratum-only",
-    "Only the first or the last stratum reaches a replicate, as when a list is overwritten each time round a loop.",
-    "9.3",
-)
-NEVER_DRAWN = Mistake(
-    "scene-never-drawn",
-    "The first or the last scene of each stratum is never drawn. Positions start at 0, and `rng.integers` "
-    "already leaves out its upper end.",
-    "9.2",
-)
-LABELS_AVERAGED = Mistake(
-    "labels-averaged", "You average the labels of the scenes drawn. A label names a scene, and is not its score.", "9.2"
-)
-STRATA_APART = Mistake(
-    "strata-not-joined",
-    "You return a mean for each stratum of each replicate. A replicate imitates a whole test set, with all its strata.",
-    "9.3",
-)
-DRAWS_RETURNED = Mistake(
-    "not-averaged",
-    "You return a table with an entry for every scene drawn, and not one mean for each replicate.",
-    "9.2",
-)
-WRONG_MEAN_AXIS = Mistake(
-    "wrong-axes", "You average across the replicates, which leaves one value for each scene drawn.", "9.2"
-)
-SUMMARISED = Mistake(
-    "replicates-summarised",
-    "You return one number or an interval. That step comes later, and needs the means of all the replicates.",
-    "10.5",
-)
-REPLICATE_COUNT = Mistake(
-    "wrong-replicate-count", "The number of means that you return is not the `replicates` asked for.", "10.5"
-)
-
-# Each of the two tests in `alike` wrongly parts two samples of one distribution with a chance below
-# 2e-8 on these probes. Over all eight, a right answer fails less than once in a million checks.
-CHANCE = 1e-8
-COMMON = 30
-INTERVAL_TOLERANCE = 0.012  # over five standard errors of either quantile at 2,000 replicates
+DRAWS_PILE_UP = Mistake("draws-pile-up", "Each replicate still holds the scenes of all the earlier ones.", "9.2")
+LABELS_AVERAGED = Mistake("labels-averaged", "You average the labels of the scenes, and not their scores.", "9.2")
+ACROSS_REPLICATES = Mistake("mean-across-replicates", "You average across the replicates, not within each.", "9.2")
+SUMMARISED = Mistake("replicates-summarised", "You return one number or an interval, and not every mean.", "10.5")
+REPLICATE_COUNT = Mistake("wrong-replicate-count", "You do not return as many means as `replicates` says.", "10.5")
+RNG_IGNORED = Mistake("rng-ignored", "Your draws do not all come from `rng`, so its seed does not decide them.", "9.2")
+OTHER_LEVEL = Mistake("interval-at-90", "That is a 90% interval. A 95% interval cuts off 2.5% at each end.", "9.2")
 
 
-def _by_stratum(values: np.ndarray, scenes: np.ndarray, strata: np.ndarray) -> list[np.ndarray]:
-    """For each stratum, a table with a row for each scene and a column for each view."""
-    order = np.argsort(scenes, kind="stable")
-    views, stratum = values[order].reshape(-1, 2), strata[order][::2]
-    return [views[stratum == name] for name in np.unique(stratum)]
+def _replicate_means(
+    values: np.ndarray,
+    scenes: np.ndarray,
+    strata: np.ndarray,
+    replicates: int,
+    rng: np.random.Generator,
+    *,
+    group: Function = lambda strata: strata,
+    unit: Function = lambda scenes, strata: scenes,
+    score: Function = lambda views, label: views.sum() / len(views),
+    draws: Function = lambda size, total: size,
+    runs: Function = lambda replicates: replicates,
+    pick: Function = lambda rng, sizes, shape: rng.integers(sizes, size=shape),
+    take: Function = lambda pool, picks: pool[picks],
+    join: Function = np.hstack,
+    average: Function = lambda table: np.nanmean(table, axis=1),
+    report: Function = lambda means: means,
+) -> Any:
+    strata = group(strata)
+    units = unit(scenes, strata)
+    members = [np.unique(units[strata == stratum]) for stratum in np.unique(strata)]
+    pools = [np.array([score(values[units == label], label) for label in labels]) for labels in members]
+    sizes = [len(pool) for pool in pools]
+    counts = [draws(size, sum(sizes)) for size in sizes]
+    # In the order of a loop over replicates and then strata, so that slips which repeat a draw repeat the student's.
+    picks = pick(rng, np.repeat(sizes, counts), (runs(replicates), sum(counts)))
+    drawn = list(map(take, pools, np.split(picks, np.cumsum(counts)[:-1], axis=1)))
+    return report(average(join(drawn)))
 
 
-def _drawn(pool: np.ndarray, replicates: int, rng: np.random.Generator, size: int | None = None) -> np.ndarray:
-    return pool[rng.integers(len(pool), size=(replicates, size or len(pool)))].reshape(replicates, -1)
+def _own_replicate_means(values: Any, scenes: Any, strata: Any, replicates: int, rng: np.random.Generator) -> Any:
+    """From a stream of its own, since `_samples_alike` needs independent samples."""
+    return _replicate_means(values, scenes, strata, replicates, np.random.default_rng(rng.integers(2**63)))
 
 
-def _bootstrap(draw: Function, *probe: Any) -> np.ndarray:
-    """Replicate means, where ``draw(table, replicates, rng)`` gives one stratum's share of each."""
-    *data, replicates, rng = probe
-    return np.nanmean(np.hstack([draw(table, replicates, rng) for table in _by_stratum(*data)]), axis=1)
+def _picked_once(seed: int | None, rng: np.random.Generator, sizes: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    return np.broadcast_to(np.random.default_rng(rng if seed is None else seed).integers(sizes), shape)
 
 
-def replicate_means(
-    values: np.ndarray, scenes: np.ndarray, strata: np.ndarray, replicates: int, rng: np.random.Generator
-) -> np.ndarray:
-    # A stream of its own: the chances above hold for independent samples.
-    return _bootstrap(_drawn, values, scenes, strata, replicates, np.random.default_rng(rng.integers(2**63)))
+def _without_repeats(pool: np.ndarray, picks: np.ndarray) -> np.ndarray:
+    return np.where((picks[..., None] == np.arange(len(pool))).any(axis=1), pool, np.nan)
 
 
-def test_sets(rng: np.random.Generator) -> Iterator[Probe]:
-    """Sets so small that a right answer gives few distinct means, and most of them often."""
+def _stratum_means(drawn: list[np.ndarray]) -> np.ndarray:
+    return np.column_stack([np.nanmean(table, axis=1) for table in drawn])
+
+
+BOOTSTRAP = Steps(
+    _replicate_means,
+    Slip(IMAGES_RESAMPLED, unit=[lambda scenes, strata: np.arange(len(scenes))]),
+    Slip(known.STRATA_IGNORED, group=[np.zeros_like]),
+    Slip(known.ORDER_ASSUMED, unit=[lambda scenes, strata: strata.argsort(kind="stable").argsort() // 2]),
+    Slip(known.ORDER_ASSUMED, group=[lambda s: s[::2].repeat(2)], unit=[lambda s, _: np.arange(len(s)) // 2]),
+    Slip(known.IDS_AS_POSITIONS, unit=[lambda scenes, strata: np.arange(len(set(scenes)))[scenes]]),
+    Slip(known.ONE_VIEW, score=[lambda v, _: v[0], lambda v, _: v[-1], lambda v, _: v.max()]),
+    Slip(known.VIEWS_SUMMED, score=[lambda views, label: views.sum()]),
+    Slip(LABELS_AVERAGED, score=[lambda views, label: label]),
+    Slip(WRONG_DRAW_COUNT, draws=[lambda n, _: 10, lambda n, _: 1, lambda n, _: 2 * n, lambda n, _: n - 1]),
+    Slip(WRONG_DRAW_COUNT, draws=[lambda n, total: total]),
+    Slip(NEVER_DRAWN, pick=[lambda rng, n, shape, k=k: rng.integers(k, n - 1 + k, shape) for k in (0, 1)]),
+    Slip(SAME_DRAW, pick=[partial(_picked_once, seed) for seed in (None, 0, 1, 42)]),
+    Slip(known.NO_REPLACEMENT, take=[lambda pool, picks: np.tile(pool, (len(picks), 1))]),
+    Slip(known.REPEATS_LOST, take=[_without_repeats]),
+    Slip(STRATA_ALIKE, join=[_stratum_means]),
+    Slip(known.ONE_STRATUM, join=[lambda drawn: drawn[0], lambda drawn: drawn[-1]]),
+    Slip(STRATA_APART, join=[_stratum_means], average=[np.asarray, np.transpose, np.ravel]),
+    Slip(known.NOT_DIVIDED, average=[partial(np.nansum, axis=1)]),
+    Slip(known.MEDIAN, average=[partial(np.nanmedian, axis=1)]),
+    Slip(known.NOT_REDUCED, average=[np.asarray]),
+    Slip(ACROSS_REPLICATES, average=[partial(np.nanmean, axis=0)]),
+    Slip(known.WRONG_DIVISOR, report=[lambda means: means / 2]),
+    Slip(DRAWS_PILE_UP, report=[lambda means: means.cumsum() / np.arange(1, len(means) + 1)]),
+    Slip(SUMMARISED, report=[np.mean, partial(np.quantile, q=[0.025, 0.975])]),
+    Slip(REPLICATE_COUNT, runs=[lambda n: n - 1, lambda n: 1, lambda n: 1000, lambda n: 20_000]),
+)
+
+
+def _whole_strata(values: Any, scenes: Any, strata: Any, replicates: int, rng: np.random.Generator) -> Any:
+    return _replicate_means(values, strata, 0 * strata, replicates, rng)
+
+
+def _bootstrap_probes(rng: np.random.Generator) -> Iterator[Probe]:
+    """Sets so small or so even that a right answer gives few distinct means, and most of them often."""
 
     def probe(replicates: int, *strata: Any, shuffled: bool = False) -> Probe:
         values = np.concatenate(strata).ravel()
@@ -169,8 +148,10 @@ def test_sets(rng: np.random.Generator) -> Iterator[Probe]:
     yield probe(240, [(0.1, 0.1), (0.3, 0.3), (0.95, 0.95)])
     yield probe(60, [(0.2, 0.2)] * 2, [(0.8, 0.8)] * 2)
     yield probe(200, [(0.1, 0.1), (0.3, 0.3)], [(0.6, 0.6), (0.8, 0.8)])
+    yield probe(200, [(0.1, 0.1), (0.3, 0.3)], [(0.9, 0.9)] * 3)
     uneven = [(0.1, 0.3), (0.15, 0.25)], [(0.4, 0.6), (0.3, 0.7), (0.5, 0.5)], [(0.8, 1), (0.85, 0.95)] * 2
     yield probe(40, *uneven, shuffled=True)
+    yield probe(160, [(0.2, 0.2)] * 12 + [(0.9, 0.9)])  # any other number of draws gives other means
     # Here no draw has the plain mean by luck, which parts one draw repeated from no draw at all.
     yield probe(5, *np.sqrt(np.arange(1, 25) / 25).reshape(2, 6, 2))
     # The test split's layout: ten scenes a stratum, with the strata taking turns.
@@ -180,7 +161,7 @@ def test_sets(rng: np.random.Generator) -> Iterator[Probe]:
     yield levels + apart, scenes + 1000, scenes % 3, 20, np.random.default_rng(rng.integers(2**63))
 
 
-def _sample(value: Any) -> np.ndarray | None:
+def _as_sample(value: Any) -> np.ndarray | None:
     numeric = isinstance(value, list) and value and all(isinstance(item, int | float) for item in value)
     return np.array(value, float) if numeric and np.isfinite(value).all() else None
 
@@ -193,11 +174,11 @@ def _tallies(*samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values, np.array(found)
 
 
-def alike(got: Any, expected: Any) -> bool:
+def _samples_alike(got: Any, expected: Any) -> bool:
     """Whether two lists of replicate means could come from one distribution."""
     if isinstance(got, list) and isinstance(expected, list) and len(got) != len(expected):
         return False
-    first, second = _sample(got), _sample(expected)
+    first, second = _as_sample(got), _as_sample(expected)
     if second is None:  # only a known mistake returns no sample, and it is known by its shape
         return kind(got) == kind(expected)
     if first is None:
@@ -205,14 +186,14 @@ def alike(got: Any, expected: Any) -> bool:
     n, (values, counts) = len(first), _tallies(first, second)
     if (counts == n).any():
         return len(values) == 1
-    if ((counts.max(axis=0) >= COMMON) & (counts.min(axis=0) == 0)).any():
+    if ((counts.max(axis=0) >= COMMON_MEAN) & (counts.min(axis=0) == 0)).any():
         return False
     gap = int(abs(np.cumsum(counts[0] - counts[1])).max())
-    return 2 * comb(2 * n, n - gap) / comb(2 * n, n) > CHANCE  # Kolmogorov and Smirnov's test
+    return 2 * comb(2 * n, n - gap) / comb(2 * n, n) > FALSE_ALARM_CHANCE  # Kolmogorov and Smirnov's test
 
 
-def describe_sample(value: Any) -> str:
-    if (sample := _sample(value)) is None:
+def _describe_sample(value: Any) -> str:
+    if (sample := _as_sample(value)) is None:
         return show(value)
     values, (counts,) = _tallies(sample)
     if len(values) == 1:
@@ -223,136 +204,109 @@ def describe_sample(value: Any) -> str:
     return f"{len(sample)} random means (in one run, {shares})"
 
 
-def wrong_bootstraps() -> Catalogue:
-    def each_stratum(draw: Function) -> Function:
-        return partial(_bootstrap, draw)
+class BootstrapExercise(FunctionExercise):
+    """Also runs the answer twice with one seed and once with another, which no single probe can do."""
 
-    def unstratified(variant: Function) -> Function:
-        return lambda values, scenes, strata, *rest: variant(values, scenes, 0 * strata, *rest)
+    def observe(self, answer: Sequence[Any], seed: int) -> dict[str, Any]:
+        seen, images = super().observe(answer, seed), np.arange(24)
+        if "outcomes" in seen:
+            probe = np.sqrt(images / 24), images // 2, images // 12, 8
+            with quiet():
+                seen["reruns"] = [call(answer[0], (*probe, np.random.default_rng(k))).get("value") for k in (1, 1, 2)]
+        return seen
 
-    def sized(size: Function) -> Function:
-        return each_stratum(lambda table, replicates, rng: _drawn(table, replicates, rng, size(len(table))))
-
-    def views_too(table: np.ndarray, replicates: int, rng: np.random.Generator, views: int) -> np.ndarray:
-        rows = rng.integers(len(table), size=(replicates, len(table))).repeat(views, axis=1)
-        return table[rows, rng.integers(2, size=rows.shape)]
-
-    def once_each(table: np.ndarray, replicates: int, rng: np.random.Generator) -> np.ndarray:
-        rows = np.arange(len(table))
-        seen = (_drawn(rows, replicates, rng)[..., None] == rows).any(axis=1)
-        return np.where(seen, table.mean(axis=1), np.nan)
-
-    def whole_strata(values: np.ndarray, scenes: np.ndarray, strata: np.ndarray, *rest: Any) -> np.ndarray:
-        return _drawn(np.array([table.mean() for table in _by_stratum(values, scenes, strata)]), *rest).mean(axis=1)
-
-    def in_turn(values: np.ndarray, scenes: np.ndarray, strata: np.ndarray, replicates: int, rng: Any) -> np.ndarray:
-        """The (replicates, scenes) scores that a loop over replicates and then strata draws from `rng`."""
-        pools = [table.mean(axis=1) for table in _by_stratum(values, scenes, strata)]
-        sizes = np.array([len(pool) for pool in pools])
-        picks = rng.integers(sizes.repeat(sizes), size=(replicates, sizes.sum()))
-        return np.concatenate(pools)[(sizes.cumsum() - sizes).repeat(sizes) + picks]
-
-    def of_draws(finish: Function) -> Function:
-        return lambda *probe: finish(in_turn(*probe))
-
-    def of_strata(finish: Function) -> Function:
-        def means(values: np.ndarray, scenes: np.ndarray, strata: np.ndarray, *rest: Any) -> Any:
-            return finish(
-                np.array([_drawn(table, *rest).mean(axis=1) for table in _by_stratum(values, scenes, strata)])
-            )
-
-        return means
-
-    def reseeded(seed: int) -> Function:
-        return lambda values, scenes, strata, n, rng: np.full(
-            n, in_turn(values, scenes, strata, 1, np.random.default_rng(seed)).mean()
-        )
-
-    def counted(count: Function) -> Function:
-        return lambda *probe: _bootstrap(_drawn, *probe[:3], count(probe[3]), probe[4])
-
-    def all_from_each(*probe: Any) -> np.ndarray:
-        return sized(lambda n: len(probe[0]) // 2)(*probe)
-
-    images = each_stratum(lambda table, *rest: _drawn(table.ravel(), *rest))
-    return {
-        IMAGES_RESAMPLED: [images, unstratified(images), each_stratum(partial(views_too, views=2))],
-        STRATA_IGNORED: [unstratified(each_stratum(_drawn))],
-        STRATA_RESAMPLED: [whole_strata],
-        STRATA_ALIKE: [each_stratum(lambda *args: _drawn(*args).mean(axis=1, keepdims=True))],
-        NO_REPLACEMENT: [lambda values, scenes, strata, replicates, rng: np.full(replicates, values.mean())],
-        ONE_VIEW: [
-            each_stratum(lambda table, *rest: _drawn(table[:, 0], *rest)),
-            each_stratum(lambda table, *rest: _drawn(table[:, 1], *rest)),
-            each_stratum(partial(views_too, views=1)),
-            each_stratum(lambda table, *rest: _drawn(table.max(axis=1), *rest)),
-            each_stratum(lambda table, *rest: _drawn(table.min(axis=1), *rest)),
-        ],
-        REPEATS_LOST: [each_stratum(once_each)],
-        WRONG_DRAW_COUNT: [
-            sized(lambda n: 10),
-            sized(lambda n: 2 * n),
-            sized(lambda n: n - 1),
-            sized(lambda n: 1),
-            all_from_each,
-        ],
-        SAME_DRAW: [of_draws(lambda drawn: np.full(len(drawn), drawn[0].mean())), *map(reseeded, (0, 1, 42))],
-        DRAWS_PILE_UP: [of_draws(lambda drawn: drawn.mean(axis=1).cumsum() / np.arange(1, len(drawn) + 1))],
-        VIEWS_SUMMED: [of_draws(lambda drawn: 2 * drawn.mean(axis=1))],
-        NOT_THE_MEAN: [
-            of_draws(lambda drawn: drawn.sum(axis=1)),
-            of_draws(lambda drawn: drawn.mean(axis=1) / 2),
-            of_draws(lambda drawn: drawn.sum(axis=1) / len(drawn)),
-            lambda *probe: in_turn(*probe).sum(axis=1) / len(np.unique(probe[2])),
-            of_strata(lambda means: means.sum(axis=0)),
-        ],
-        REPLICATE_MEDIAN: [of_draws(partial(np.median, axis=1))],
-        ONE_STRATUM: [of_strata(lambda means: means[0]), of_strata(lambda means: means[-1])],
-        NEVER_DRAWN: [
-            each_stratum(lambda table, n, rng: _drawn(table[:-1], n, rng, len(table))),
-            each_stratum(lambda table, n, rng: _drawn(table[1:], n, rng, len(table))),
-        ],
-        LABELS_AVERAGED: [lambda values, scenes, *rest: _bootstrap(_drawn, scenes, scenes, *rest)],
-        STRATA_APART: [of_strata(finish) for finish in (np.asarray, np.transpose, np.ravel)],
-        DRAWS_RETURNED: [in_turn, of_draws(np.ravel)],
-        WRONG_MEAN_AXIS: [of_draws(lambda drawn: drawn.mean(axis=0))],
-        SUMMARISED: [of_draws(np.mean), of_draws(lambda drawn: np.quantile(drawn.mean(axis=1), [0.025, 0.975]))],
-        REPLICATE_COUNT: [
-            *map(counted, (lambda n: n - 1, lambda n: n + 1, lambda n: 1000, lambda n: 2000)),
-            of_draws(lambda drawn: drawn[:1].mean(axis=1)),
-        ],
-        ORDER_ASSUMED: [lambda values, scenes, *rest: _bootstrap(_drawn, values, np.arange(len(values)) // 2, *rest)],
-    }
+    def judge(self, seen: dict[str, Any], seed: int, answer: Sequence[Any] = ()) -> Feedback:
+        feedback = super().judge(seen, seed, answer)
+        first, again, other = seen.get("reruns", [None] * 3)
+        if not same(first, again):
+            text = "Two calls with the same seed gave different means."
+        elif same(first, other) and (sample := _as_sample(first)) is not None and np.ptp(sample) > TOLERANCE:
+            text = "Two calls with different seeds gave the same means."
+        else:
+            return feedback
+        return Feedback(self.id, "wrong", (*(() if feedback.passed else feedback.findings), Finding(text, RNG_IGNORED)))
 
 
 @cache
-def _test_split_results() -> dict[str, Any]:
-    from ... import data
-
+def _test_split_counts(segmenter: Function) -> Counts:
     test = data.load_split("test")
-    pred = data.grey_threshold(test.images)
-    iou, dice = binary_mask_metrics(pred, test.masks)
-    blank = data.always_blank(test.images)
-    return {
-        "scenes": scene_bootstrap(iou, test.scenes, test.classes, replicates=50_000),
-        "images": scene_bootstrap(iou, np.arange(len(test)), test.classes),
-        "dice": dice.mean(),
-        "global": global_binary_metrics(pred, test.masks)[0],
-        "blank": binary_mask_metrics(blank, test.masks)[0].mean(),
-        "blank accuracy": count_pixels(blank, test.masks).accuracy.mean(),
-    }
+    return count_pixels(segmenter(test.images), test.masks)
 
 
-def verify_f5_result(estimate: Any, low: Any, high: Any, baseline: Any) -> None:
-    known = _test_split_results()
-    right, narrow = known["scenes"], known["images"]
-    usual = {averaging.GLOBAL_FOR_MEAN: known["global"], formulas.DICE_FOR_IOU: known["dice"]}
-    expect("f5_estimate", estimate, right.estimate, usual, tolerance=0.004)  # the replicates' own mean is this close
-    width = number("f5_high", high) - number("f5_low", low)
-    require(width > 0, "`f5_low` should be below `f5_high`.")
-    ends = np.array([low, high], float)
-    if (abs(ends - [right.low, right.high]) >= INTERVAL_TOLERANCE).any():
-        yours = f"Your interval runs from {low:.4f} to {high:.4f}."
-        require((abs(ends - [narrow.low, narrow.high]) >= 0.007).any(), f"{yours} It is too narrow.", IMAGES_RESAMPLED)
-        require(False, f"{yours} Chance does not explain that. Check the two quantiles and the number of replicates.")
-    expect("f5_baseline", baseline, known["blank"], {formulas.ACCURACY: known["blank accuracy"]})
+@cache
+def _test_split_interval(by_scene: bool = True, stratified: bool = True, level: float = 0.95) -> Interval:
+    test, scores = data.load_split("test"), _test_split_counts(data.grey_threshold).iou
+    units = test.scenes if by_scene else np.arange(len(test))
+    return scene_bootstrap(scores, units, test.classes if stratified else None, replicates=200_000, level=level)
+
+
+def _f5_estimate(value: Any) -> None:
+    counts = _test_split_counts(data.grey_threshold)
+    usual = {known.GLOBAL_FOR_MEAN: counts.sum().iou, known.DICE_FOR_IOU: counts.dice.mean()}
+    expect("f5_estimate", value, counts.iou.mean(), usual, tolerance=0.004)  # the replicates' own mean is this close
+
+
+def _f5_interval(low: Any, high: Any) -> None:
+    require(number("f5_low", low) < number("f5_high", high), "`f5_low` should be below `f5_high`.")
+
+    def fits(**method: Any) -> bool:
+        interval = _test_split_interval(**method)
+        gaps = low - interval.low, high - interval.high
+        return max(abs(gaps[0]), abs(gaps[1]), abs(gaps[1] - gaps[0])) < WIDTH_TOLERANCE
+
+    if fits():
+        return
+    yours = f"Your interval runs from {low:.4f} to {high:.4f}."
+    require((low, high) != (round(low, 2), round(high, 2)), f"{yours} If you rounded, give more decimals.")
+    require(not fits(stratified=False), f"{yours} Too few replicates can also give that.", known.STRATA_IGNORED)
+    for stratified in (True, False):
+        require(not fits(stratified=stratified, level=0.9), yours, OTHER_LEVEL)
+        require(not fits(stratified=stratified, by_scene=False), f"{yours} It is too narrow.", IMAGES_RESAMPLED)
+    require(False, f"{yours} Chance does not explain that. Check the quantiles and the number of replicates.")
+
+
+def _f5_baseline(value: Any) -> None:
+    counts = _test_split_counts(data.always_blank)
+    expect("f5_baseline", value, counts.iou.mean(), {known.ACCURACY: counts.accuracy.mean()})
+
+
+F5_EXERCISES = [
+    BootstrapExercise(
+        id="F5",
+        title="F5, the bootstrap",
+        points=4,
+        names=("bootstrap_means",),
+        hints=(
+            "Work in two steps: first from images to scenes, and only then to replicates.",
+            "For each stratum, make an array with one score for each of its scenes. `np.unique` lists labels, "
+            "and `values[scenes == s]` picks out a scene's views.",
+            "`rng.choice(pool, size=(replicates, len(pool)))` draws with replacement for all the replicates at "
+            "once. Join the strata's draws side by side, and average each row.",
+        ),
+        reference=_own_replicate_means,
+        probes=_bootstrap_probes,
+        steps=BOOTSTRAP,
+        mistakes={STRATA_RESAMPLED: [_whole_strata]},
+        forbids=(scene_bootstrap,),
+        agree=_samples_alike,
+        describe=_describe_sample,
+        shrinks=False,
+    ),
+    ValueExercise(
+        id="F5-result",
+        title="F5, the result",
+        points=2,
+        names=("f5_estimate", "f5_low", "f5_high", "f5_baseline"),
+        hints=(
+            "You need one IoU for each image before anything else.",
+            "The estimate comes from the scores themselves. The interval comes from the replicate means.",
+            "`binary_mask_metrics(segmented, test.masks)[0].ravel()` gives the scores. `np.quantile` takes "
+            "shares, not percentages. Score `always_blank(test.images)` in the same way.",
+        ),
+        parts=[
+            Part(("f5_estimate",), _f5_estimate),
+            Part(("f5_low", "f5_high"), _f5_interval, weight=2),
+            Part(("f5_baseline",), _f5_baseline),
+        ],
+    ),
+]

@@ -40,6 +40,8 @@ SLIPS = {
     "F4-fault": [("never applies a threshold", "has the wrong union")],
     "F5-protocol": [("The unit is the scene", "The unit is the image")],
 }
+# What these slips leave: four of F1's five parts, and all of F5-result but the estimate.
+PART_POINTS = {"F1": 2.4, "F5-result": 1.5}
 SCRATCH = ["%pip install numpy", "!ls", "print(np.ones((3, 3)))", "undefined_name", "for for", "%matplotlib inline"]
 
 
@@ -53,7 +55,7 @@ def solved_cells() -> dict[str, str]:
     }
 
 
-def submissions(count: int, lab: Any = None) -> Iterator[tuple[Any, dict[str, int]]]:
+def submissions(count: int, lab: Any = None) -> Iterator[tuple[Any, dict[str, float]]]:
     """Notebooks made from the blank `lab`, each with the automatic points that it should get."""
     lab = lab or nbformat.read(ROOT / "lab" / f"{LAB}.ipynb", as_version=4)
     solved, rng = solved_cells(), random.Random(0)
@@ -67,7 +69,7 @@ def submissions(count: int, lab: Any = None) -> Iterator[tuple[Any, dict[str, in
                     source = _with_package_bootstrap(source)
                 cell.source = cell.source if kind == "blank" else source
                 if exercises()[key].names:
-                    points[key] = exercises()[key].points * (kind == "right")
+                    points[key] = {"right": exercises()[key].points, "wrong": PART_POINTS.get(key, 0), "blank": 0}[kind]
         scratch = new_code_cell(f"# notes {number}\n{rng.choice(SCRATCH)}")
         notebook.cells.insert(rng.randrange(2, len(notebook.cells)), scratch)
         yield notebook, points
@@ -79,7 +81,7 @@ def _with_package_bootstrap(source: str) -> str:
     return "\n".join([*lines, "f5_low, f5_high = found.low, found.high"])
 
 
-def write_canvas_download(folder: Path, count: int) -> dict[str, dict[str, int]]:
+def write_canvas_download(folder: Path, count: int) -> dict[str, dict[str, float]]:
     """Write submissions.zip and gradebook.csv, and return each student's expected points."""
     expected = {}
     folder.mkdir(parents=True, exist_ok=True)

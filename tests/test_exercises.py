@@ -3,7 +3,6 @@
 import ast
 import copy
 import dataclasses
-import pkgutil
 from collections import Counter
 from importlib import import_module
 
@@ -22,9 +21,7 @@ from glyphlab.grading.notebook import section_titles
 from . import answers
 from .course import LAB_OF, LABS, solutions
 
-for module in pkgutil.iter_modules(answers.__path__):
-    import_module(f"{answers.__name__}.{module.name}")
-for name in LABS:
+for name in LABS:  # each registers its chapter's answers
     import_module(f"tests.test_ch{name[:2]}")
 
 

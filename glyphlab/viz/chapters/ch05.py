@@ -69,7 +69,7 @@ def _skyline(scores: np.ndarray, weights: np.ndarray, colour: str, width: int, h
     body += f'<rect width="{width}" height="{height}" fill="none" stroke="{viz.MUTED}"/>'
     used = np.flatnonzero(weights)
     alt = ", ".join(f"image {k} scores {scores[k]:.2f} with weight {weights[k]:.0%}" for k in used[:8])
-    return viz.Picture(body, width, height + 18, alt + f", and {len(used) - 8} more" * (len(used) > 8))
+    return viz.Picture(body, width, height + 18, f"{alt}, and {len(used) - 8} more" if len(used) > 8 else alt)
 
 
 def weights(pred: np.ndarray, target: np.ndarray) -> viz.Picture:

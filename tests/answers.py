@@ -1,4 +1,4 @@
-"""Model-written answers that test the checker, one module a chapter.
+"""Collects the model-written answers with which each chapter's tests try the checker.
 
 They are written as a student would write them, and import nothing from `glyphlab.exercises`.
 """

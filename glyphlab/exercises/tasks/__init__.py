@@ -1,1 +1,0 @@
-"""The probes, references and known mistakes of the three programming tasks."""

@@ -40,8 +40,8 @@ SLIPS = {
     "F4-fault": [("never applies a threshold", "has the wrong union")],
     "F5-protocol": [("The unit is the scene", "The unit is the image")],
 }
-# What these slips leave: four of F1's five parts, and all of F5-result but the estimate.
-PART_POINTS = {"F1": 2.4, "F5-result": 1.5}
+# The points that some edits leave: three or four of F1's five parts, and all of F5-result but the estimate.
+PART_POINTS = {"(10 + 8)": 1.8, "6 /": 2.4, "test_scores.max()": 1.5}
 SCRATCH = ["%pip install numpy", "!ls", "print(np.ones((3, 3)))", "undefined_name", "for for", "%matplotlib inline"]
 
 
@@ -64,12 +64,13 @@ def submissions(count: int, lab: Any = None) -> Iterator[tuple[Any, dict[str, fl
         for cell in notebook.cells:
             if key := cell.metadata.get("answer"):
                 kind = rng.choices(["right", "wrong", "blank"], [7, 2, 1])[0]
-                source = solved[key].replace(*rng.choice(SLIPS[key])) if kind == "wrong" else solved[key]
+                old, new = rng.choice(SLIPS[key]) if kind == "wrong" else ("", "")
+                source = solved[key].replace(old, new)
                 if key == "F5-result" and not points["F5"]:  # the task allows the package's bootstrap instead
                     source = _with_package_bootstrap(source)
                 cell.source = cell.source if kind == "blank" else source
                 if exercises()[key].names:
-                    points[key] = {"right": exercises()[key].points, "wrong": PART_POINTS.get(key, 0), "blank": 0}[kind]
+                    points[key] = exercises()[key].points if kind == "right" else PART_POINTS.get(new, 0)
         scratch = new_code_cell(f"# notes {number}\n{rng.choice(SCRATCH)}")
         notebook.cells.insert(rng.randrange(2, len(notebook.cells)), scratch)
         yield notebook, points

@@ -113,7 +113,7 @@ def nbgrader(course: Path, chosen: list[str]) -> None:
                 _tag(cell, exercise.id, solution=False, points=exercise.points)
                 cell.source = (
                     f"feedback = {exercise.call}\ndisplay(feedback)\nassert feedback.share > 0\n"
-                    f"None if feedback.passed else round({exercise.points} * feedback.share, 2)  # points for some parts"
+                    f"None if feedback.passed else round({exercise.points} * feedback.share, 2)  # part points"
                 )
         path.parent.mkdir(parents=True, exist_ok=True)
         nbformat.write(notebook, path)

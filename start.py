@@ -44,7 +44,9 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit("\nStopped. Run this command again to install.")
     arguments = sys.argv[1:]
-    module = ["pytest", *arguments[1:]] if arguments[:1] == ["test"] else ["glyphlab", "start", *arguments]
+    module = (
+        ["pytest", "-n", "auto", *arguments[1:]] if arguments[:1] == ["test"] else ["glyphlab", "start", *arguments]
+    )
     os.chdir(ROOT)
     os.environ["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"
     command = [str(PYTHON), "-m", *module]

@@ -283,7 +283,7 @@ def test_only_the_stratified_95_percent_interval_passes_with_any_seed():
 
 def test_f4_draws_the_probability_that_was_misread():
     feedback = check("F4", lambda pred, target: binary_mask_metrics(pred >= 0.5, target)[0].mean())
-    assert "Probabilities: 1×1 grey image with the values [[0.5]]" in feedback.picture.alt
+    assert "Probabilities: 1×1 grey image with the values [[0.5]]" in feedback.findings[0].picture.alt
 
 
 def test_the_estimate_the_interval_and_the_baseline_earn_their_shares():

@@ -14,14 +14,14 @@ from .counterexample import Probe
 from .feedback import Mistake
 from .plain import numbers_in, plain, with_numbers
 from .shared_mistakes import ARRAY_FOR_NUMBER, PERCENT, ROUNDED
-from .steps import Edit, Guess, Steps, Unspecified, search
+from .steps import Edit, Guess, Steps, Unspecified, rounded, search
 
 WHOLE = "the whole function"  # the step that a mistake replaces if it is given as a function
 
 # Slips in what a function hands back. They can follow any other mistake, in any exercise, and apply in this order.
 _PERCENT = Edit(PERCENT, {"scale of the output": partial(with_numbers, lambda x: 100 * x)})
 _ROUNDED = [
-    Edit(ROUNDED, {"digits of the output": partial(with_numbers, partial(round, ndigits=d))}) for d in range(1, 7)
+    Edit(ROUNDED, {"digits of the output": partial(with_numbers, partial(rounded, digits=d))}) for d in range(1, 7)
 ]
 _WRAPPED = [
     Edit(ARRAY_FOR_NUMBER, {"shape of the output": lambda value, axes=axes: np.full((1,) * axes, value).tolist()})
@@ -40,6 +40,12 @@ class Model:
 
     def predict(self, guess: Guess, probe: Probe) -> Outcome | None:
         """None where the guess does not say."""
+        try:
+            return self._outcome(guess, probe)
+        except Unspecified:
+            return None
+
+    def _outcome(self, guess: Guess, probe: Probe) -> Outcome:
         inner = [edit for edit in guess if edit not in _OUTPUT_SLIPS]
         if whole := [edit.changes[WHOLE] for edit in inner if WHOLE in edit.changes]:
             outcome = call(whole[0], probe) if len(inner) == 1 else {"error": "no such answer"}
@@ -48,12 +54,12 @@ class Model:
             try:
                 outcome = {"value": plain(self.steps.run(inner, arguments))}
             except Unspecified:
-                return None
+                raise
             except Exception as error:  # a mistake may well make the function fail
                 outcome = {"error": type(error).__name__}
         for slip in _OUTPUT_SLIPS if len(inner) < len(guess) and "value" in outcome else ():
             if slip in guess and (slip not in _WRAPPED or isinstance(outcome["value"], int | float)):
-                outcome = {"value": next(iter(slip.changes.values()))(outcome["value"])}
+                outcome = {"value": plain(next(iter(slip.changes.values()))(outcome["value"]))}
         return outcome
 
 

@@ -4,13 +4,13 @@ In a formula, i = |A ∩ B|, a = |A| (target), b = |B| (prediction), and n is th
 """
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from . import shared_mistakes as known
-from .steps import Slip, Unspecified
+from .steps import Slip, Unspecified, rounded
 
 Step = Callable[..., Any]
 
@@ -225,7 +225,7 @@ STACKS = [
         weight=[lambda i, a, b, n: b > 0],
     ),
     Slip(known.BYTES_AS_BOOLS, bottom=[lambda i, a, b, n: 255 * (a - i) + b, lambda i, a, b, n: 255 * (b - i) + a]),
-    Slip(known.ROUNDED, each=[lambda scores, digits=digits: scores.round(digits) for digits in (2, 3, 4)]),
+    Slip(known.ROUNDED, each=[partial(rounded, digits=digits) for digits in (2, 3, 4)]),
     Slip(known.DISTANCE, over_images=[lambda scores, weights: 1 - mean(scores, weights)]),
 ]
 

@@ -3,6 +3,7 @@
 from .feedback import Mistake
 
 # What any function may do
+ONE_TRUTH = Mistake("array-as-one-truth", "`and`, `or`, `not` and `if` take one True or False, not an array.", "1.3")
 CHANGES_INPUT = Mistake(
     "changes-input",
     "Your function changes something that it was given. The caller's data is different afterwards, so the next "

@@ -18,6 +18,8 @@ from itertools import combinations, product
 from math import comb
 from typing import Any
 
+import numpy as np
+
 from .feedback import Mistake
 
 MOST_MISTAKES = 3  # besides slips in the output
@@ -27,6 +29,13 @@ FEW = 2_000  # combinations that are quick to try one by one
 
 class Unspecified(Exception):
     """Raised by a step on an input where answers with the same mistake differ, as at a 0/0 that it causes."""
+
+
+def rounded(values: Any, digits: int) -> Any:
+    """Halfway between two results, the last bit of a student's sum decides, so a step cannot say."""
+    if np.any(abs(values * 10**digits % 1 - 0.5) < 1e-6):
+        raise Unspecified
+    return np.round(1.0 * values, digits)
 
 
 class Slip:

@@ -299,10 +299,11 @@ for side in (29, 30):
 # %% [markdown] exercise="ninety-nine"
 # Make a boast of your own. Build a prediction and a target of one shape such that **both** have some
 # foreground, they share **no** foreground pixel, and the accuracy is **exactly 99%**. Each mask holds only
-# 0s and 1s, or bools, in at most 256 rows and 256 columns. You may use several lines: start from `np.zeros`,
+# 0s and 1s, or bools. You may use several lines: start from `np.zeros`,
 # and switch some pixels on.
 
 # %% answer="ninety-nine"
+# Use at most 256 rows and 256 columns.
 # BEGIN SOLUTION
 useless_pred = np.zeros((10, 20), dtype=bool)
 useless_target = np.zeros((10, 20), dtype=bool)

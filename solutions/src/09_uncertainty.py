@@ -279,12 +279,12 @@ ch09.coverage_table(simulated, truth)
 # Resampling images promises 95% and delivers 83.5%: it misses about three times as often as it admits. Both scene
 # methods do far better. These figures are estimates too, and another 400 test sets could move them by two or three points.
 #
-# Why does the stratified interval reach only 92.2%? A small sample tends to show less spread than its population, so a
+# Why does the stratified interval reach only 91.8%? A small sample tends to show less spread than its population, so a
 # bootstrap from hats of 10 is a little too narrow. The one-hat interval has that fault more mildly, and hides it under the
 # extra width of its varying mix. Strata make the replicates match the design. They do not make a small test set large.
 #
 # **So which should you use?** When the design fixed the mix, stratify. That interval measures the luck that your test set
-# really had, and its shortfall fades as the hats grow. The one-hat interval reaches 94.5% here because two errors happen to
+# really had, and its shortfall fades as the hats grow. The one-hat interval reaches 94.8% here because two errors happen to
 # cancel, and where the classes differ more it is far too wide. But with hats of 10 or fewer, say that the stratified
 # interval runs narrow, and if a decision hangs on one of its ends, check that it survives the wider one-hat interval too.
 
@@ -343,7 +343,7 @@ ch09.coverage_table({"images, first 50": [ends[:50] for ends in simulated["image
 
 # %% [markdown] tags=["solution"]
 # **What you should see.** (1) The lines stay about where they were and grow longer, so most of the misses become hits.
-# (2) No: the first 50 give 66%, against 83.5% for all 400. (3) Too high. A test set that lacks
+# (2) No: the first 50 give 68%, against 83.5% for all 400. (3) Too high. A test set that lacks
 # the few bad scenes has a high mean *and* little spread, so its interval is
 # narrow just when it is wrong.
 

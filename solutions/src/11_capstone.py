@@ -126,7 +126,7 @@ for name, its_counts in (counts | {"blank": idle}).items():
 # Hawk outlines defects better on these frames. Could that be the luck of the draw? Make `hawk_lead`, a 95% interval
 # for Hawk's mean IoU minus Owl's, on the frames with a defect. `has_defect` marks those frames, and `line.scenes` holds
 # each frame's scene. There are only three such scenes in each class, too few for strata (section 9.5), so use none.
-# Hand in the whole result of `paired_scene_bootstrap`, with at least 1,000 replicates. Its default is enough.
+# Hand in the whole result of `paired_scene_bootstrap`. Keep its default number of replicates.
 
 # %% answer="hawk-lead"
 # BEGIN SOLUTION

@@ -16,7 +16,7 @@ from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..plain import numbers_in, same, with_numbers
 from ..scoring import Step
-from ..shared_mistakes import OVERFLOW, PART_OF_MASK
+from ..shared_mistakes import ONE_TRUTH, OVERFLOW, PART_OF_MASK
 from ..steps import Slip, Steps, Unspecified
 from ..values import Part, ValueExercise, expect, masks, one_number, require
 
@@ -70,7 +70,6 @@ ERRORS_MERGED = Mistake(
 UINT8_NOT = Mistake("uint8-not", "`~` on uint8 gives such counts: it turns 0 into 255 and 1 into 254.", "1.3")
 UINT8_MINUS = Mistake("uint8-subtraction", "Subtracting in uint8 gives such counts: there 0 − 1 is 255.", "1.3")
 OR_FOR_AND = Mistake("or-for-and", "You join two conditions with or, as `|` and `+` do. Both must hold.", "1.3")
-ONE_TRUTH = Mistake("array-as-one-truth", "`and`, `or`, `not` and `if` take one True or False, not an array.", "1.3")
 WRONG_LEVEL = Mistake("test-never-changes", "Your test treats 0 and 1 alike, as `== 255` and `is True` do.", "1.3")
 NOT_COUNTED = Mistake("not-counted", "You leave pixels in arrays, or add up one axis. A count is one number.", "1.3")
 SHARES = Mistake("shares-for-counts", "Those are shares of the image, not numbers of pixels.", "1.3")

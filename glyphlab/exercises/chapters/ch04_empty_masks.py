@@ -66,12 +66,6 @@ GUARD_REVERSED = Mistake(
     "Your test is the wrong way round, or nearly always holds: pairs with an ordinary score get `empty_score`.",
     "4.1",
 )
-WHOLE_ARRAY_TEST = Mistake(
-    "array-as-one-truth",
-    "Your function fails on masks of several pixels, as it does when `if`, `and` or `not` is given a whole array. "
-    "They want a single True or False.",
-    "4.1",
-)
 ANY_FP = Mistake(
     "any-false-positive",
     "You list every frame with an FP pixel. Where the target holds a defect, the frame stays in the mean "
@@ -382,7 +376,7 @@ EXERCISES = [
         probes=_ruled_pairs,
         steps=_RULE_STEPS,
         mistakes={
-            WHOLE_ARRAY_TEST: [
+            known.ONE_TRUTH: [
                 lambda pred, target, rule: _RULE_STEPS.run([], (pred, target, rule)) if pred or target else rule
             ]
         },

@@ -23,7 +23,7 @@ from ..feedback import Feedback, Finding, Mistake
 from ..functions import Function, FunctionExercise
 from ..plain import TOLERANCE, kind, same, show
 from ..probes import ALARM, EMPTY, HIT, MISS, strip
-from ..steps import Slip, Steps
+from ..steps import Slip, Steps, rounded
 from ..values import Part, Unmet, ValueExercise, expect, masks, number, one_number, require
 
 AXES_SWAPPED = Mistake(
@@ -156,7 +156,7 @@ def _with_mean(means: np.ndarray) -> tuple[Any, Any]:
     return means, means.mean()
 
 
-_ROUNDED_MEANS = [lambda scores, _, digits=digits: scores.mean().round(digits) for digits in (2, 3, 4)]
+_ROUNDED_MEANS = [lambda scores, _, digits=digits: rounded(scores.mean(), digits) for digits in (2, 3, 4)]
 _F3_STEPS = Steps(
     scoring.score,
     Slip(AXES_SWAPPED, select=[_transposed(1, 0, 2, 3)]),

@@ -73,6 +73,7 @@ for mistake, mean in WRONG_MEANS + WRONG_SHAPES:
     wrong("F4", mistake, lambda p, t, mean=mean: mean((p > 0.5).astype(np.uint8), t))
 
 right("F3", guarded(unguarded))
+wrong("F3", "error-returned", lambda p, t: unguarded(p, t) if p.shape == t.shape and p.ndim == 4 else ValueError())
 wrong("F3", "no-input-check", unguarded)
 wrong("F3", "no-input-check", broadcasts)
 wrong("F3", "changes-input", in_place(guarded(unguarded)))

@@ -115,12 +115,6 @@ def own_text(lab: str, cells: list[Cell]) -> list[tuple[int, str]]:
     return [(n, cell.source) for n, cell in numbered if cell.kind != "code" and _first_line(cell.source) not in prose]
 
 
-def defined_in(text: str) -> set[str]:
-    """The names that a text seems to define, going by its lines alone. A gap defines nothing."""
-    found = re.findall(r"^[ \t]*(?:def +(\w+) *\(|(\w[\w, ]*)=(?!=| *\.\.\.))", text, re.M)
-    return {name for pair in found for name in re.findall(r"\w+", " ".join(pair))}
-
-
 def lab_title(lab: str) -> str:
     """Such as "2 · Dice and IoU"."""
     return _first_line(template(lab).cells[0].source).lstrip("# ")

@@ -14,8 +14,9 @@ from ..exercises.catalogue import exercises, labs
 from ..exercises.exercise import Exercise
 from ..exercises.feedback import Feedback, wrong
 from . import limits
-from .notebook import Notebook, defined_in, own_text
+from .notebook import Notebook, own_text
 from .process import Workers
+from .suspicion import defined_in
 from .watch import Died, Worker
 
 _JUDGING = threading.Lock()  # judging silences output and warnings, which all threads share

@@ -14,7 +14,6 @@ from typing import Any
 from IPython.core.error import UsageError
 
 from ..exercises.calling import LIBRARIES
-from .notebook import defined_in
 
 ANY_NAME = "*"
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
@@ -108,3 +107,9 @@ def _changed(statement: ast.stmt) -> Iterator[str]:
             yield from (
                 part.id for part in ast.walk(owner.value) if isinstance(part, ast.Name) and part.id != "get_ipython"
             )
+
+
+def defined_in(text: str) -> set[str]:
+    """The names that a text seems to define, going by its lines alone. A gap defines nothing."""
+    found = re.findall(r"^[ \t]*(?:def +(\w+) *\(|(\w[\w, ]*)=(?!=| *\.\.\.))", text, re.M)
+    return {name for pair in found for name in re.findall(r"\w+", " ".join(pair))}

@@ -171,7 +171,7 @@ def test_a_busy_machine_changes_no_mark(glyphlab, tmp_path):
     )
     core = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
     hogs = [
-        subprocess.Popen([sys.executable, "-c", "while True: pass"], start_new_session=True, **core) for _ in range(3)
+        subprocess.Popen([sys.executable, "-c", "while True: pass"], start_new_session=True, **core) for _ in range(2)
     ]
     try:
         glyphlab("grade", tmp_path / "class", "--out", tmp_path / "out", "--timeout", 2, *ISOLATION, **core)

@@ -65,7 +65,7 @@ class ValueExercise(Exercise):
         if len(right) == len(parts):
             return Feedback(self.id, "right", tuple(Finding(picture=picture) for picture in pictures if picture))
         share = sum(part.weight for part in right) / sum(part.weight for part in parts)
-        settled = [name for name in self.names if all(part in right for part in parts if name in part.names)]
+        settled = [name for name in self.names if next((p for p in parts if name in p.names), None) in right]
         so_far = f"Right so far: {_listed(settled) or 'some of it'}, for {self.points * share:.3g} of {self.points}."
         summary = " ".join([*([so_far] if right else []), *([f"{replace}."] if left else [])])
         return Feedback(self.id, "wrong", (*faults, *([Finding(summary)] if summary else [])), share)

@@ -145,10 +145,10 @@ def _extreme(name: str, best: float, worst: float, further: str) -> Part:
 
 _UNBATCHED = {BATCHES_POOLED: 126 / 200, BATCH_IS_A_MEAN: 1 / 2}
 _IN_TWOS, _FIRST_THREE = (120 / 160 + 6 / 40) / 2, 126 / 170
-_UNEVEN = {BATCHES_WEIGHTED: _FIRST_THREE * 3 / 4, LAST_BATCH_DROPPED: _FIRST_THREE, BATCH_IS_A_MEAN: (1 / 2, 1 / 3)}
+_UNEVEN = {BATCHES_WEIGHTED: _FIRST_THREE * 3 / 4, LAST_BATCH_DROPPED: _FIRST_THREE}
 _BATCHES = [
     one_number("in_twos", _IN_TWOS, _UNBATCHED),
-    one_number("in_threes", _FIRST_THREE / 2, {**_UNBATCHED, **_UNEVEN}),
+    one_number("in_threes", _FIRST_THREE / 2, {**_UNBATCHED, **_UNEVEN, BATCH_IS_A_MEAN: (1 / 2, 1 / 3)}),
     one_number("in_twos_shuffled", (96 / 110 + 30 / 90) / 2, _UNBATCHED | {ORDER_IGNORED: _IN_TWOS}),
 ]
 

@@ -225,8 +225,9 @@ def _probabilities(rng: np.random.Generator) -> Iterator[Probe]:
     for level in (0.6, 0.4, 0.5, 0.8, 0.2, 1, 0, 0.501, 0.499, 0.996, 0.004, 0.50001):
         yield pixels(level), np.ones((1, 1, 1, 1), np.uint8)
     yield pixels(0), np.zeros((1, 1, 1, 1), np.uint8)
-    yield np.float32([[[[1]]], [[[0]]]]), np.uint8([[[[1]]], [[[0]]]])  # an empty pair even to a soft score
-    yield np.float32([[[[0.8]]], [[[0]]]]), np.uint8([[[[0]]], [[[0]]]])
+    # The second image is an empty pair even to a soft score.
+    yield np.array([[[[1]]], [[[0]]]], np.float32), np.array([[[[1]]], [[[0]]]], np.uint8)
+    yield np.array([[[[0.8]]], [[[0]]]], np.float32), np.array([[[[0]]], [[[0]]]], np.uint8)
     for pred, target in probes.stacks(rng):
         low, high = (LOW[2:4], HIGH[2:4]) if pred.size < 8 else (LOW, HIGH)
         yield np.where(pred, rng.choice(high, pred.shape), rng.choice(low, pred.shape)), target

@@ -21,10 +21,12 @@ from .race import Usage, measured
 GLYPHLAB = [sys.executable, "-m", "glyphlab"]
 
 
-def grade(source: Path, expected: dict[str, dict[str, int]]) -> Usage:
+def grade(source: Path, expected: dict[str, dict[str, float]]) -> Usage:
     usage = measured([*GLYPHLAB, "grade", source, "--out", source.with_name("grades")])
     with open(source.with_name("grades") / "grades.csv", encoding="utf-8") as file:
-        got = {row["student"]: {key: int(row[key]) for key in expected[row["student"]]} for row in csv.DictReader(file)}
+        got = {
+            row["student"]: {key: float(row[key]) for key in expected[row["student"]]} for row in csv.DictReader(file)
+        }
     assert got == expected
     return usage
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from .plain import plain
+from .json_values import plain
 
 # {"value": ...} or {"error": ..., "message": ..., "line": ...}, with "changed" if an input was.
 Outcome = dict[str, Any]

@@ -12,7 +12,7 @@ import numpy as np
 from .calling import Outcome, call
 from .counterexample import Probe
 from .feedback import Mistake
-from .plain import numbers_in, plain, with_numbers
+from .json_values import numbers_in, plain, with_numbers
 from .shared_mistakes import ARRAY_FOR_NUMBER, PERCENT, ROUNDED
 from .steps import Edit, Guess, Steps, Unspecified, rounded, search
 

@@ -8,7 +8,7 @@ from .calling import Outcome, call
 from .counterexample import Probe, shrink, size, written
 from .diagnosis import Diagnosis, is_tiny
 from .feedback import Finding, Mistake
-from .plain import first_difference, kind, numbers_in, same
+from .json_values import first_difference, kind, numbers_in, same
 from .steps import Guess
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from .diagnosis import WHOLE, Diagnosis, Model, is_tiny
 from .evidence import Evidence, Trial
 from .exercise import Exercise
 from .feedback import Feedback, Finding, Mistake, wrong
-from .plain import has_blank, kind, numbers_in, plain, same, show
+from .json_values import has_blank, kind, numbers_in, plain, same, show
 from .shared_mistakes import CHANGES_INPUT, ERROR_RETURNED, NO_INPUT_CHECK, NOTHING_RETURNED
 from .steps import Edit, Steps
 

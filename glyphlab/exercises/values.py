@@ -9,7 +9,7 @@ import numpy as np
 from ..viz import Picture
 from .exercise import Exercise
 from .feedback import Feedback, Finding, Mistake
-from .plain import has_blank, kind, plain, show
+from .json_values import has_blank, kind, plain, show
 from .shared_mistakes import PERCENT
 
 THREE_DECIMALS = 0.001

@@ -14,7 +14,7 @@ from .. import probes
 from ..counterexample import Probe
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..plain import numbers_in, same, with_numbers
+from ..json_values import numbers_in, same, with_numbers
 from ..scoring import Step
 from ..shared_mistakes import ONE_TRUTH, OVERFLOW, PART_OF_MASK
 from ..steps import Slip, Steps, Unspecified

@@ -9,7 +9,7 @@ import numpy as np
 from ..exercise import WrittenExercise
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..plain import show
+from ..json_values import show
 from ..scoring import Step
 from ..shared_mistakes import BRACKETS, DISTANCE, INTEGER_DIVISION, UPSIDE_DOWN
 from ..steps import Slip, Steps

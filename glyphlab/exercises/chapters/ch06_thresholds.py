@@ -14,7 +14,7 @@ from .. import probes, scoring
 from ..counterexample import Probe
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..plain import kind, same, show
+from ..json_values import kind, same, show
 from ..scoring import Step
 from ..shared_mistakes import PART_OF_MASK, WRONG_AXES
 from ..steps import Slip, Steps

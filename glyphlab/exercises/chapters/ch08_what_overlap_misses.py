@@ -17,7 +17,7 @@ from ...viz.chapters.ch08 import pieces
 from ..counterexample import Probe, draw_pair
 from ..feedback import Mistake
 from ..functions import FunctionExercise
-from ..plain import same
+from ..json_values import same
 from ..probes import strip
 from ..scoring import Step
 from ..steps import Slip, Steps

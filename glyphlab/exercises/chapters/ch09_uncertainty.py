@@ -11,7 +11,7 @@ from .. import shared_mistakes as known
 from ..counterexample import Probe
 from ..feedback import Mistake
 from ..functions import Function, FunctionExercise
-from ..plain import show
+from ..json_values import show
 from ..shared_mistakes import NO_REPLACEMENT, ONE_STRATUM, REPEATS_LOST, STRATA_IGNORED
 from ..steps import Slip, Steps, Unspecified
 from ..values import ValueExercise, number, one_number, require

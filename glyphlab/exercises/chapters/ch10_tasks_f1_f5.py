@@ -21,7 +21,7 @@ from ..counterexample import Probe, draw_stack
 from ..exercise import WrittenExercise
 from ..feedback import Feedback, Finding, Mistake
 from ..functions import Function, FunctionExercise
-from ..plain import TOLERANCE, kind, same, show
+from ..json_values import TOLERANCE, kind, same, show
 from ..probes import ALARM, EMPTY, HIT, MISS, strip
 from ..steps import Slip, Steps, rounded
 from ..values import Part, Unmet, ValueExercise, expect, masks, number, one_number, require

@@ -13,7 +13,7 @@ from ...counts import Counts, count_pixels
 from ...viz.chapters.ch11 import contest
 from ..exercise import WrittenExercise
 from ..feedback import Mistake
-from ..plain import kind, show
+from ..json_values import kind, show
 from ..values import Part, ValueExercise, expect, masks, number, require
 
 CLAIMS = {"Owl": {"Owl": 0.7202, "Hawk": 0.2753}, "Hawk": {"Owl": 0.7033, "Hawk": 0.8857}}

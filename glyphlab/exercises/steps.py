@@ -100,12 +100,13 @@ def search(edits: Sequence[Edit], starts: list[Guess], probes: Sequence[int], ex
     for depth in range(1, MOST_MISTAKES + 1):
         clues = {guess: list(misses(guess)) for guess in level}
         found += [new for guess in level for new in grown(guess, clues[guess], every=True) if complete(new)]
-        if not found and comb(len(edits), depth) <= FEW:  # these may show together on every probe
-            found += filter(complete, map(frozenset, filter(_independent, combinations(edits, depth))))
         if found or depth == MOST_MISTAKES:
             break
         partial = dict.fromkeys(new for guess in level for new in grown(guess, _varied(clues[guess]), every=False))
         level = _best(list(partial), probes, explains)
+    for depth in range(2, MOST_MISTAKES + 1):  # mistakes that show together on every probe leave no such clue
+        if not found and comb(len(edits), depth) <= FEW:
+            found += filter(complete, map(frozenset, filter(_independent, combinations(edits, depth))))
     found = list(dict.fromkeys(map(pruned, found)))
     said = {guess: {p for p in probes if explains(guess, p)} for guess in found if len(guess) == min(map(len, found))}
     best = [guess for guess in said if not any(said[guess] < other for other in said.values())]

@@ -193,3 +193,17 @@ def test_behind_a_launcher_the_child_is_the_one_that_is_watched(tmp_path, monkey
     with pytest.raises(Died, match="512 MB"), workers.fresh("02_dice_and_iou", {}, False) as worker:
         worker.ask("run", 10, number=1, source="big = b'x' * (600 << 20); __import__('time').sleep(20)", skip={})
     workers.close()
+
+
+def test_the_interval_is_judged_by_the_notebooks_own_replicates(glyphlab, tmp_path):
+    """These ends are 0.004 outside the exact ones: likely enough with 2,000 replicates, and not with 20,000."""
+    answer = "f5_estimate, f5_low, f5_high, f5_baseline = 0.6626, 0.591, 0.732, 0"
+    call = 'from glyphlab import check\ncheck("F5-result", f5_estimate, f5_low, f5_high, f5_baseline)'
+    (tmp_path / "class").mkdir()
+    for count in (2_000, 20_000):
+        notebook = new_notebook(cells=list(map(new_code_cell, [f"REPLICATES = {count}", answer, call])))
+        nbformat.write(notebook, tmp_path / f"class/r{count}.ipynb")
+        shown = json.dumps(NotebookClient(notebook).execute().cells[-1].outputs, ensure_ascii=False)
+        assert ("✓ Correct" in shown) == (count == 2_000)
+    glyphlab("grade", tmp_path / "class", "--out", tmp_path / "out", *ISOLATION)
+    assert {row["student"]: row["F5-result"] for row in rows(tmp_path / "out")} == {"r2000": "2", "r20000": "1"}

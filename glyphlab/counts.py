@@ -149,7 +149,7 @@ def count_pixels(
     classes = tuple(range(leading[-1])) if len(leading) > 1 else None
     if masks[0].size > SMALL:  # the same counts, in less time and memory
         both, predicted, wanted, pixels = tally.binary_areas(masks, spatial_dims)
-        return _from_areas(both, predicted, wanted, pixels, classes)
+        return from_areas(both, predicted, wanted, pixels, classes)
 
     pred, target, *inside = map(as_bool, ("pred", "target", "valid"), masks)
     image: dict[str, Any] = {
@@ -204,7 +204,7 @@ def count_labels(
         raise ValueError(f"classes must name 1 to {MAX_CLASSES:,} different ids.")
     void = () if ignore is None or np.size(ignore) == 0 else _ids("ignore", ignore)
     both, predicted, wanted, pixels = tally.label_areas(maps, ids, void, spatial_dims)
-    return _from_areas(both, predicted, wanted, pixels, ids)
+    return from_areas(both, predicted, wanted, pixels, ids)
 
 
 def threshold_sweep(prob: ArrayLike, target: ArrayLike, thresholds: ArrayLike) -> Counts:
@@ -230,10 +230,10 @@ def threshold_sweep(prob: ArrayLike, target: ArrayLike, thresholds: ArrayLike) -
     array([2, 1, 0])
     """
     prob, target = same_shape(1, prob=prob, target=target)
-    return _from_areas(*tally.areas_above(prob, target, as_thresholds(thresholds, prob)))
+    return from_areas(*tally.areas_above(prob, target, as_thresholds(thresholds, prob)))
 
 
-def _from_areas(both: Any, pred: Any, target: Any, pixels: Any, ids: tuple[int, ...] | None = None) -> Counts:
+def from_areas(both: Any, pred: Any, target: Any, pixels: Any, ids: tuple[int, ...] | None = None) -> Counts:
     """From the sizes of A ∩ B, B, A and the image to the four counts."""
     return Counts(both, pred - both, target - both, pixels - pred - target + both, ids)
 

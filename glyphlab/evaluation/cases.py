@@ -125,9 +125,8 @@ def _layers(raster: Raster, name: str, threshold: float | None, option: str, opt
     if threshold is not None:
         return stored, values.cut(stored, raster, name, threshold, option)
     whole = values.whole(stored, raster, name, option, options.binary)
-    return stored if "jpeg" in stored.traits else whole, values.merged(
-        whole, options.background
-    ) if options.binary else whole
+    counted = values.merged(whole, options.background) if options.binary else whole
+    return stored if "jpeg" in stored.traits else whole, counted
 
 
 def _region(file: MaskFile, position: int, target: Raster, target_name: str) -> np.ndarray:

@@ -169,7 +169,7 @@ def _libraries(
         order = ("pixels" if recipe.over.startswith("pixels") else "images") if one_class else recipe.over
         if (recipe.metric, order) != (metric, over) or recipe.empty not in rules:
             continue
-        if recipe.plain_mean and np.isnan(seen[view].sum(axis=0).iou).any():
+        if recipe.has_no_mean(seen[view]):
             continue
         if view == (recipe.view if recipe.view in seen else "as given"):
             yield recipe.call

@@ -20,6 +20,9 @@ class Preset(NamedTuple):
     view: str = "as given"
     plain_mean: bool = False  # one class without a score makes the mean NaN
 
+    def has_no_mean(self, table: Counts) -> bool:
+        return self.plain_mean and bool(np.isnan(table.sum(axis=0).iou).any())
+
 
 NAN = float("nan")
 PRESETS = {
@@ -65,7 +68,7 @@ def preset(name: str, counts: Counts) -> float:
         raise InputError(f"There is no preset {name!r}. Choose one of {', '.join(PRESETS)}.")
     recipe, seen = PRESETS[name], views(counts)
     table = seen.get(recipe.view, seen["as given"])
-    if recipe.plain_mean and np.isnan(table.sum(axis=0).iou).any():
+    if recipe.has_no_mean(table):
         return NAN
     try:
         return aggregate(table, recipe.metric, over=recipe.over, empty=recipe.empty).value

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..aggregate import Inspection, Score, UndefinedScore, aggregate, inspection_summary, under_rule
 from ..bootstrap import Interval
-from ..counts import Counts
+from ..counts import Counts, from_areas
 from ..display import printable
 from ..errors import listed
 from . import records
@@ -296,8 +296,7 @@ def _counted(units: list[Unit], column: dict[Any, int]) -> Counts:
         (wanted, target, pixels),
     ):
         np.add.at(areas, (row, place), size)
-    rest = wanted.sum(axis=1, keepdims=True) - predicted - wanted + both
-    return Counts(both, predicted - both, wanted - both, rest).map(lambda count: count[:, :spare])
+    return from_areas(both, predicted, wanted, wanted.sum(axis=1, keepdims=True)).map(lambda count: count[:, :spare])
 
 
 def _summary(part: Part) -> dict[str, Any]:

@@ -116,13 +116,11 @@ class _Batch:
             return False  # a stray
         if stored.points is None:
             return True
-        if handin.attachment and stored.handin.attachment:
-            older = int(handin.attachment) < int(stored.handin.attachment)
-        else:
-            older = False
+        if handin.attachment and stored.handin.attachment and int(handin.attachment) < int(stored.handin.attachment):
+            return False
         # An old download that is graded again must not undo a file that was graded in its place.
         replaced = stored.handin.source != handin.source and stored.handin.notebook != handin.notebook
-        return not older and not (replaced and any(r.counts and _same_file(r.handin, handin) for r in student.history))
+        return not (replaced and any(r.counts and handin.same_file(r.handin) for r in student.history))
 
     def _unscored(self, student: Student, submission: Submission, contents: Contents) -> dict[str, Result]:
         """For each lab that is left with no one notebook to grade, a result that says why."""
@@ -152,7 +150,7 @@ class _Batch:
         results = {}
         for lab, (handin, reason) in reasons.items():
             handin = replace(handin, batch=self.labs)
-            elsewhere = any(r.lab not in (lab, "") and _same_file(r.handin, handin) for r in student.history)
+            elsewhere = any(r.lab not in (lab, "") and handin.same_file(r.handin) for r in student.history)
             if self._may_replace(student, lab, handin) and not (elsewhere and lab in student.results):
                 results[lab] = Result(student=student.key, lab=lab, handin=handin, note=reason)
             elif len(contents.copies.get(lab, ())) > 1:
@@ -188,10 +186,6 @@ class _Batch:
     @staticmethod
     def _is_news(student: Student, result: Result) -> bool:
         return result != student.results.get(result.lab) if result.counts else result not in student.history
-
-
-def _same_file(one: HandIn, other: HandIn) -> bool:
-    return (one.file, one.notebook) == (other.file, other.notebook)
 
 
 @cache

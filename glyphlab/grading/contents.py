@@ -42,8 +42,7 @@ class Contents:
 
     def holds(self, handin: HandIn) -> bool:
         """Whether this very hand-in is here again."""
-        copies = (copy.handin for copies in self.copies.values() for copy in copies)
-        return any((one.file, one.notebook) == (handin.file, handin.notebook) for one in copies)
+        return any(handin.same_file(copy.handin) for copies in self.copies.values() for copy in copies)
 
     def beside(self, copy: Copy) -> dict[str, bytes]:
         """The other files, as the notebook saw them on the student's computer: code first, as far as there is room."""

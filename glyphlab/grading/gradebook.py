@@ -27,6 +27,9 @@ class HandIn:
     source: str = field(default="", compare=False)  # the zip or folder
     batch: list[str] = field(default_factory=list)  # the labs that this was for
 
+    def same_file(self, other: "HandIn") -> bool:
+        return (self.file, self.notebook) == (other.file, other.notebook)
+
 
 @dataclass(kw_only=True)
 class Event:

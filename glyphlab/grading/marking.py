@@ -13,7 +13,7 @@ from ..exercises.exercise import WrittenExercise
 from . import prose
 from .gradebook import Gradebook, Mark, Result, Student, shown
 from .notebook import template
-from .platforms import words
+from .platforms import squeezed
 from .store import digest
 
 HOLD_SECONDS = 150  # for which an answer stays with a window that has gone quiet
@@ -200,7 +200,7 @@ def _checked(question: str, state: State) -> State:
 def _without_names(text: str, student: Student) -> str:
     """With the student's name and id blanked out, wherever they signed."""
     handins = [result.handin for result in student.history]
-    labels = {"".join(words(handin.label)) for handin in handins if handin.platform != "anonymous"}
+    labels = {squeezed(handin.label) for handin in handins if handin.platform != "anonymous"}
     labels |= {handin.number for handin in handins if len(handin.number) >= 4}
     pieces = re.split(r"(data:image/\S+)", text)  # pictures stay whole
     for place in range(0, len(pieces), 2):
@@ -213,7 +213,7 @@ def _without_names(text: str, student: Student) -> str:
 
 def _signatures(text: str, labels: set[str]) -> Iterator[tuple[int, int]]:
     """Runs of words that spell a label, which may begin with the family name."""
-    found, end = [(word.span(), "".join(words(word[0]))) for word in re.finditer(r"[^\W_]+", text[:200_000])], 0
+    found, end = [(word.span(), squeezed(word[0])) for word in re.finditer(r"[^\W_]+", text[:200_000])], 0
     for first, ((start, _), word) in enumerate(found):
         if start < end or not any(word in label for label in labels):
             continue

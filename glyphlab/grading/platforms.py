@@ -53,9 +53,13 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", letters.casefold())
 
 
+def squeezed(name: str) -> str:
+    return "".join(words(name))
+
+
 def likeness(label: str, name: str) -> float:
     """The share of a name's words that are in a file's label, where they may stand in any order and run together."""
-    run, parts = "".join(words(label)), [word for word in words(name) if len(word) > 1 or not word.isascii()]
-    if run == "".join(words(name)):
+    run, parts = squeezed(label), [word for word in words(name) if len(word) > 1 or not word.isascii()]
+    if run == squeezed(name):
         return 1
     return sum(word in run for word in parts) / len(parts) if parts else 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .gradebook import Grade
-from .platforms import likeness, words
+from .platforms import likeness, squeezed, words
 
 MISSING, AMBIGUOUS, ANONYMOUS = "Not in the sheet", "Ambiguous, so not written", "Anonymous"
 
@@ -34,10 +34,6 @@ class Match(NamedTuple):
 
 def plain(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).split()).casefold()
-
-
-def squeezed(name: str) -> str:
-    return "".join(words(name))
 
 
 class Roster:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..errors import InputError, listed
 from .gradebook import Grade, Gradebook, shown
-from .platforms import likeness
-from .roster import AMBIGUOUS, ANONYMOUS, Roster, Row, plain, squeezed
+from .platforms import likeness, squeezed
+from .roster import AMBIGUOUS, ANONYMOUS, Roster, Row, plain
 
 MAX_BYTES = 20 << 20
 _NUMBER = re.compile(r"\d+([.,]\d+)?")

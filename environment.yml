@@ -6,4 +6,4 @@ dependencies:
   - python>=3.11,<3.14
   - pip
   - pip:
-      - -r requirements.txt
+      - -r requirements-labs.txt

@@ -1,5 +1,6 @@
 """`start.py`, `glyphlab start`, `glyphlab build`, the wheel, and nbval's power to fail."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -78,9 +79,9 @@ def test_after_a_move_the_commands_are_installed_again_and_nothing_is_cleared(ve
     listed = subprocess.check_output([sys.executable, "-c", start.WITH_COMMANDS], text=True)
     monkeypatch.setattr(subprocess, "call", lambda command, **_: commands.append(command))
     monkeypatch.setattr(subprocess, "check_output", lambda *_, **__: listed)
-    start.install()
+    start.install(start.LABS)
     (venv / "pip").write_text(f"#!/elsewhere{venv / 'python'}\n")
-    start.install()
+    start.install(start.LABS)
     assert "--clear" not in commands[2] and "--force-reinstall" in commands[4]
     assert f"pytest=={pytest.__version__}" in commands[4] and "glyphlab" not in listed
 
@@ -88,14 +89,28 @@ def test_after_a_move_the_commands_are_installed_again_and_nothing_is_cleared(ve
 def test_a_folder_that_cannot_be_written_is_named_as_the_cause(venv, monkeypatch):
     monkeypatch.setattr(start, "VENV", venv / "python/below-a-file")  # root could write to a read-only folder
     with pytest.raises(SystemExit, match="Cannot write to .* a folder of your own"):
-        start.install()
+        start.install(start.LABS)
 
 
 def test_an_install_is_done_once_and_an_interrupted_one_starts_afresh(venv, monkeypatch):
     commands, codes = [], iter([0, 1, 0, 0])
     monkeypatch.setattr(subprocess, "call", lambda command, **_: commands.append(command) or next(codes))
     with pytest.raises(SystemExit, match="again to retry"):
-        start.install()
-    start.install()
-    start.install()
+        start.install(start.LABS)
+    start.install(start.LABS)
+    start.install(start.LABS)
     assert len(commands) == 4 and "--clear" in commands[2]
+
+
+def test_the_test_tools_are_added_once_and_only_for_the_tests(venv, monkeypatch):
+    commands = []
+    monkeypatch.setattr(subprocess, "call", lambda command, **_: commands.append(command))
+    monkeypatch.setattr(os, "execv", lambda *_: None)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.chdir(venv)
+    for arguments in ([], ["update"], ["test"], [], ["test"]):
+        monkeypatch.setattr(sys, "argv", ["start.py", *arguments])
+        with contextlib.suppress(SystemExit):  # how it ends on Windows
+            start.main()
+    assert [command[-1] for command in commands if "pip" in command] == ["requirements-labs.txt", "requirements.txt"]
+    assert sum("--clear" in command for command in commands) == 1

@@ -67,6 +67,7 @@ class Kernel:
         self.seed, self.newer_python = seed, newer_python
         self.exercises = {exercise.id: exercise for exercise in labs()[lab] if exercise.names}
         sys.stdout = sys.stderr = self.output
+        sys.dont_write_bytecode = True  # a module that is rewritten within a second must be read again
         sys.path.insert(next((k for k, path in enumerate(sys.path) if path.endswith("-packages")), 0), "")
         sys.meta_path.append(self.suspicion)
         calling.watchers.append(self._called)

@@ -141,7 +141,7 @@ class Workers:
         paths = dict.fromkeys([str(PACKAGE.parent), *_site_packages()])
         environment |= {"MPLBACKEND": "Agg", "PYTHONPATH": os.pathsep.join(paths)}
         settings = settings | {"seed": self.seed, "memory_mb": self.rules.memory_mb}
-        command = [sys.executable, "-B", "-P", "-m", "glyphlab.grading.worker", json.dumps(settings)]
+        command = [sys.executable, "-P", "-m", "glyphlab.grading.worker", json.dumps(settings)]
         return subprocess.Popen(
             command, cwd=home, env=environment, stderr=subprocess.DEVNULL, start_new_session=True, **options
         )

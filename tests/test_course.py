@@ -5,12 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import nbformat
+import numpy as np
 import pytest
 
 import start
+from glyphlab.course.project import project_file
 
 from .course import LABS, ROOT
 
@@ -63,6 +66,15 @@ def test_the_wheel_holds_the_labs_and_no_solutions(tmp_path):
         assert {"glyphlab/viz/painter.js", "glyphlab/templates/base.html", "glyphlab/data/nodules.md"} <= set(
             archive.namelist()
         )
+
+
+@pytest.mark.parametrize(("exact", "ceiling"), [(False, []), (True, [f"numpy<={np.__version__}"])])
+def test_an_export_keeps_the_ranges_and_only_an_autograder_has_a_ceiling(exact, ceiling):
+    ours = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    project = tomllib.loads(project_file(exact))["project"]
+    assert [line for line in project["dependencies"] if line.startswith("numpy")] == ["numpy>=2.0", *ceiling]
+    assert project["optional-dependencies"]["nifti"] == ours["optional-dependencies"]["nifti"]
+    assert project["scripts"] == ours["scripts"] and project["requires-python"] == ours["requires-python"]
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@
 import copy
 import re
 import zipfile
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import nbformat
 
+from ..course.project import project_file
 from ..course.reading import template
 from ..course.workfolder import lab_files, lab_folder
 from ..errors import InputError
@@ -64,23 +64,17 @@ def lab_named(start: str) -> str:
 
 def bundle(out: Path) -> None:
     """A zip that installs the package with its blank labs."""
-    _zip_package(out, {"README.md": BUNDLE_README})
+    _zip_package(out, {"pyproject.toml": project_file(exact=False), "README.md": BUNDLE_README})
 
 
 def gradescope(out: Path, lab: str) -> None:
     """An autograder zip for one lab."""
-    _zip_package(out, {"setup.sh": SETUP, "run_autograder": RUN_AUTOGRADER.format(lab=lab)})
+    scripts = {"setup.sh": SETUP, "run_autograder": RUN_AUTOGRADER.format(lab=lab)}
+    _zip_package(out, {"pyproject.toml": project_file(exact=True), **scripts})
 
 
 def _zip_package(out: Path, extras: dict[str, str]) -> None:
-    """This very package, pinned to the versions installed here, so that everyone gets the same marks."""
-    needed = [re.split(r"[^\w.-]", line)[0] for line in metadata.requires("glyphlab") or [] if "extra ==" not in line]
-    project = (
-        '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n\n'
-        f'[project]\nname = "glyphlab"\nversion = "{metadata.version("glyphlab")}"\nrequires-python = ">=3.11"\n'
-        f"dependencies = {[f'{name}<={metadata.version(name)}' for name in needed]}\n"
-        'scripts = { glyphlab = "glyphlab.cli:main" }\n\n[tool.hatch.build.targets.wheel]\npackages = ["glyphlab"]\n'
-    )
+    """This very package, with its blank labs."""
     code = [
         path
         for path in sorted(PACKAGE.rglob("*"))
@@ -91,7 +85,7 @@ def _zip_package(out: Path, extras: dict[str, str]) -> None:
             archive.write(path, path.relative_to(PACKAGE.parent))
         for path in lab_files():
             archive.write(path, "glyphlab/labs" / path.relative_to(lab_folder()))
-        for name, text in {"pyproject.toml": project, **extras}.items():
+        for name, text in extras.items():
             member = zipfile.ZipInfo(name)
             member.create_system, member.external_attr = 3, (0o100755 if text.startswith("#!") else 0o100644) << 16
             archive.writestr(member, text)

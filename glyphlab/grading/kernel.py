@@ -153,7 +153,7 @@ class Kernel:
             self._queue(exercise.id, list(answer))
         # Judging takes time, and nobody sees the result of a check that stands alone on its line.
         match self.statement:
-            case ast.Expr(ast.Call(ast.Name("check"))) if sys._getframe(1).f_code.co_name == "<module>":
+            case ast.Expr(ast.Call(ast.Name("check"))) if sys._getframe(1).f_locals is self.shell.user_ns:
                 return Feedback(str(exercise_id), "note")
         errors, self.errors = self.errors, []  # those of its probes are not the cell's
         try:

@@ -43,13 +43,14 @@ function guard(box, signal) {
   }
 }
 
-function render({ el, signal }) {
+function render({ el }) {
+  const shown = new AbortController();
   const untilShown = setInterval(() => {
     if (!el.isConnected) return;
     clearInterval(untilShown);
-    guard(el.closest(".glyphlab-interactive"), signal);
+    guard(el.closest(".glyphlab-interactive"), shown.signal);
   }, 50);
-  signal.addEventListener("abort", () => clearInterval(untilShown));
+  return () => (clearInterval(untilShown), shown.abort());
 }
 
 export default { render };

@@ -42,5 +42,8 @@ class Live:
     def _ipython_display_(self) -> None:
         picture = self.still()
         html = picture.img() + _WAKE
-        display(self.widget._repr_mimebundle_() | {"text/html": html, "text/plain": repr(picture)}, raw=True)
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        display(
+            {"application/vnd.jupyter.widget-view+json": view, "text/html": html, "text/plain": repr(picture)}, raw=True
+        )
         display({"text/html": f'<div class="glyphlab-asleep" style="display:none">{html}</div>{_STYLE}'}, raw=True)

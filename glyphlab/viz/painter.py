@@ -14,7 +14,7 @@ class Painter(anywidget.AnyWidget):
     _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     _css = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
     description = traitlets.Unicode().tag(sync=True)
-    value: traitlets.List[list[int]] = traitlets.List().tag(sync=True)
+    value: "traitlets.List[list[int]]" = traitlets.List().tag(sync=True)
 
     def __init__(self, name: str, mask: ArrayLike) -> None:
         super().__init__(description=name, value=np.asarray(mask, int).tolist())

@@ -5,6 +5,7 @@ import io
 import json
 import multiprocessing.context
 import os
+import re
 import sys
 import threading
 import time
@@ -26,6 +27,8 @@ from .shell import Shell
 from .suspicion import ANY_NAME, Suspicion
 
 MOST_CHECKS = 20  # of one exercise in one cell
+# A check as the nbgrader export wraps it. The other lines only hand its points to nbgrader.
+_FOR_NBGRADER = re.compile(r"\Afeedback = (check\(.*\))\ndisplay\(feedback\)\nassert .*\n.*# part points\s*\Z")
 
 
 class Discard(io.TextIOBase):
@@ -81,7 +84,7 @@ class Kernel:
         self.doubts: dict[str, str] = {}
         self.output.size = 0
         sys.path_importer_cache.pop(os.getcwd(), None)  # a module may have been written a moment ago
-        if error := self.shell.run_cell(source).error_before_exec:
+        if error := self.shell.run_cell(_FOR_NBGRADER.sub(r"\1", source)).error_before_exec:
             self.errors.append(error)
             if self.newer_python:
                 self.suspicion.never_ran(source, "it was written for a newer Python than the grader's")

@@ -413,8 +413,8 @@ def _bootstrap_probes(rng: np.random.Generator) -> Iterator[Probe]:
 
 
 def _as_sample(value: Any) -> np.ndarray | None:
-    numeric = isinstance(value, list) and value and all(isinstance(item, int | float) for item in value)
-    return np.array(value, float) if numeric and np.isfinite(value).all() else None
+    numeric = isinstance(value, list) and value and set(map(type, value)) <= {bool, int, float}
+    return sample if numeric and np.isfinite(sample := np.array(value, float)).all() else None
 
 
 def _tallies(*samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

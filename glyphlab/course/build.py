@@ -17,6 +17,7 @@ from nbformat.v4 import new_markdown_cell
 
 from ..errors import InputError
 from . import lesson
+from .companion import Companion
 from .editions import digest, signature
 
 
@@ -50,7 +51,7 @@ def _files(root: Path, path: Path, following: tuple[str, str] | None) -> Iterato
     lab, beside = lesson.blanked(solution), f"glyphlab/course/companions/{name}.json"
     if (root / beside).exists():
         earlier = json.loads((root / beside).read_bytes())
-        companion["editions"], companion["cells"] = earlier["editions"], earlier["cells"]
+        companion = earlier | {part: text for part, text in companion.items() if part not in ("editions", "cells")}
     yield beside, _as_json(companion)  # before the solution runs, since its checks show the explanations
 
     _execute(name, solution)
@@ -63,9 +64,18 @@ def _files(root: Path, path: Path, following: tuple[str, str] | None) -> Iterato
                 yield f"lab/{still}", _add_still(lab, cell.id, output.data["text/html"], still)
     yield f"lab/{name}.ipynb", _sealed(lab)
     yield f"solutions/{name}.ipynb", _sealed(solution)
-    companion["editions"] = list(dict.fromkeys([*companion["editions"], _fingerprint(lab)]))
-    companion["cells"] = sorted({*companion["cells"], *(signature(cell.source) for cell in lab.cells)})
-    yield beside, _as_json(companion)
+    yield beside, _as_json(with_edition(companion, lab))
+
+
+def with_edition(earlier: Companion, lab: NotebookNode) -> Companion:
+    """The companion, knowing this edition of its lab as well."""
+    editions = list(dict.fromkeys([*earlier["editions"], _fingerprint(lab)]))
+    asked = [cell.metadata.exercise for cell in lab.cells if "exercise" in cell.metadata]
+    return earlier | {
+        "editions": editions,
+        "cells": sorted({*earlier["cells"], *(signature(cell.source) for cell in lab.cells)}),
+        "since": dict.fromkeys(asked, editions.index(_fingerprint(lab))) | earlier.get("since", {}),
+    }
 
 
 def _as_json(companion: object) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 FOLDER = Path(__file__).with_name("companions")
 
@@ -32,6 +32,7 @@ class Companion(TypedDict):
     guess: Question | None
     editions: list[str]
     cells: list[str]
+    since: NotRequired[dict[str, int]]  # for each exercise ever set, the index of the first edition that had it
 
 
 @cache

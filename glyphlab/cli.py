@@ -24,6 +24,7 @@ app = typer.Typer(
 export = typer.Typer(help="Write the course or the marks for another system.", no_args_is_help=True)
 app.add_typer(export, name="export")
 Graded = Annotated[Path, Argument(metavar="DIR", help="The folder that `glyphlab grade` wrote.")]
+Course = Annotated[Path | None, Option(metavar="TOML", help="Your course file. Default: course.toml, if there is one.")]
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
@@ -151,8 +152,8 @@ def grade(
     isolation: Annotated[bool, Option(help="Without it, students' code runs with all your rights.")] = True,
 ) -> None:
     """Grade submissions, each in an isolated process."""
+    from .exercises.catalogue import lab_named
     from .grading.batch import grade
-    from .grading.exports import lab_named
     from .grading.limits import Limits
 
     print(printable(grade(submissions, out, Limits(timeout, memory, isolation), jobs, [*map(lab_named, lab or ())])))
@@ -171,11 +172,12 @@ def mark(
 
 
 @export.command()
-def bundle(out: Annotated[Path, Option(metavar="ZIP")] = Path("glyphlab-course.zip")) -> None:
+def bundle(out: Annotated[Path, Option(metavar="ZIP")] = Path("glyphlab-course.zip"), course: Course = None) -> None:
     """A zip for students: the package and the blank labs, with no solutions."""
+    from .course import plan
     from .grading import exports
 
-    exports.bundle(out)
+    exports.bundle(out, plan.find(course))
     print(f"Wrote {out}.")
 
 
@@ -215,12 +217,14 @@ def history(folder: Graded, out: Annotated[Path, Option(metavar="CSV")] = Path("
 def nbgrader(
     out: Annotated[Path, Option(metavar="DIR", help="Your nbgrader course folder.")],
     lab: Annotated[list[str] | None, Option(help="Its number; repeat it for several. Default: all.")] = None,
+    course: Course = None,
 ) -> None:
     """Source notebooks for nbgrader."""
-    from .exercises.catalogue import labs
+    from .course import plan
     from .grading import exports
 
-    exports.nbgrader(out, [*map(exports.lab_named, lab or labs())])
+    chosen = plan.find(course)
+    exports.nbgrader(out, chosen, [*map(chosen.lab_named, lab or chosen.labs)])
     print(f"Wrote {out / 'source'}.")
 
 
@@ -228,11 +232,14 @@ def nbgrader(
 def gradescope(
     out: Annotated[Path, Option(metavar="ZIP")] = Path("autograder.zip"),
     lab: Annotated[list[str] | None, Option(help="Its number. Default: 10.")] = None,
+    course: Course = None,
 ) -> None:
     """An autograder zip for Gradescope."""
+    from .course import plan
     from .grading import exports
 
-    exports.gradescope(out, exports.lab_named(_once("--lab", lab) or "10"))
+    chosen = plan.find(course)
+    exports.gradescope(out, chosen, chosen.lab_named(_once("--lab", lab) or "10"))
     print(f"Wrote {out}.")
 
 

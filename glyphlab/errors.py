@@ -1,6 +1,7 @@
 """The error that the command line reports without a traceback."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -11,3 +12,17 @@ def listed(items: Sequence[object], most: int = 20) -> str:
     """The first items of a list, for a message."""
     more = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
+
+
+def nearest(name: str, names: Iterable[str], cutoff: float = 0) -> str | None:
+    """The likeliest meaning of a misspelt name."""
+    spelt = {other.casefold(): other for other in names}
+    return next((spelt[near] for near in get_close_matches(name.strip().casefold()[:100], spelt, 1, cutoff)), None)
+
+
+def one_of(name: str, names: Iterable[str], complaint: str) -> str:
+    """The name as `names` spell it, whatever its letter case."""
+    near = nearest(name, names)
+    if near is None or near.casefold() != name.strip().casefold():
+        raise InputError(f"{complaint} {name!r}." + (f" The nearest is {near!r}." if near else ""))
+    return near

@@ -1,7 +1,13 @@
 """Writing that a full disk or Ctrl-C cannot leave half done."""
 
+import io
 import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import InputError
 
 
 def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
@@ -16,3 +22,19 @@ def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def require_new(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists. Choose another --out, so that nothing is overwritten.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Make it, or choose another --out.")
+
+
+@contextmanager
+def new_zip(path: Path) -> Iterator[zipfile.ZipFile]:
+    """The file appears once it is whole."""
+    require_new(path)
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        yield archive
+    write_whole(path, data.getvalue())

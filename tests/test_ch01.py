@@ -64,7 +64,7 @@ def test_a_near_miss_of_99_percent_is_told_which_way(side, words):
 
 
 def test_each_count_by_hand_earns_its_share():
-    assert "`hand_tp`, `hand_fp`, `hand_fn`. That earns 0.75 of 1" in str(check("count-by-hand", 2, 6, 3, ...))
+    assert "`hand_tp`, `hand_fp`, `hand_fn`. That earns 75% of the points" in str(check("count-by-hand", 2, 6, 3, ...))
 
 
 def grid(height, width):

@@ -76,7 +76,7 @@ def test_a_forgotten_return_is_named_everywhere(key):
 def test_four_right_parts_of_five_earn_their_share():
     feedback = check("F1", 1 / 2, 2 / 3, 2 / 3, ([[1, 0]], [[0, 1]]), ...)
     assert not feedback.passed and feedback.share == 4 / 5 and "not attempted" not in str(feedback)
-    assert "`f1_converted`, `f1_first_pair`. That earns 2.4 of 3" in str(feedback)
+    assert "`f1_converted`, `f1_first_pair`. That earns 80% of the points" in str(feedback)
 
 
 def raises(pred, target):

@@ -169,8 +169,10 @@ def test_what_is_not_an_earlier_edition_is_never_merged(tmp_path):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits")
-def test_a_full_disk_leaves_no_half_file(glyphlab, tmp_path):
+def test_a_full_disk_leaves_no_half_file(glyphlab, tmp_path, monkeypatch):
     import resource
+
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave half a cache file
 
     def full_at(size):
         return {"code": 2, "preexec_fn": partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))}

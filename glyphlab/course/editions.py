@@ -1,6 +1,7 @@
 """Recognises the course's own cells, of any edition, by digests of what they say."""
 
 import hashlib
+from collections.abc import Iterable
 from functools import cache
 
 from .companion import companions
@@ -26,6 +27,12 @@ def _published(lab: str) -> dict[str, set[str]]:
     for known in companions()[lab]["cells"]:
         found.setdefault(known.split()[0], set()).add(known)
     return found
+
+
+def learn(lab: str, signatures: Iterable[str]) -> None:
+    """Of cells that an instructor's course has changed or added."""
+    for known in signatures:
+        _published(lab).setdefault(known.partition(" ")[0], set()).add(known)
 
 
 def versions(lab: str, source: str) -> set[str]:

@@ -16,6 +16,7 @@ from .companion import Companion, cell_id, linked
 FORMAT = 1
 PLACEHOLDER = "*Double-click this cell and write your answer here.*"
 WRITTEN_TASK_END = "` in a code cell."
+OWN_TASK_END = "Write it in the next cell."
 WIDGET = "application/vnd.jupyter.widget-view+json"
 HEADING = re.compile(r"^## (\d+\.\d+) (.*)", re.M)
 ID_LINE = re.compile(rf"^{ID_NAME} *[:=](?!=).*", re.M)
@@ -29,6 +30,10 @@ _BLOCK = re.compile(r"^( *)# BEGIN SOLUTION\n.*?^ *# END SOLUTION$", re.M | re.S
 def answer_label(exercise: Exercise) -> str:
     """The first line of a written answer's cell."""
     return f"**Your answer ({exercise.id})**"
+
+
+def task_heading(exercise: Exercise) -> str:
+    return f"### Exercise: {exercise.title} ({exercise.points:g} point{'' if exercise.points == 1 else 's'})"
 
 
 def with_links(master: NotebookNode) -> NotebookNode:
@@ -126,8 +131,7 @@ def _expand(cell: NotebookNode, chapter: str) -> list[NotebookNode]:
         cell.source = questions.fold("What you should see (try it first)", cell.source)
     if "exercise" in cell.metadata:
         exercise = exercises()[cell.metadata.exercise]
-        points = f"{exercise.points} point{'' if exercise.points == 1 else 's'}"
-        cell.source = f"### Exercise: {exercise.title} ({points})\n\n{cell.source}"
+        cell.source = f"{task_heading(exercise)}\n\n{cell.source}"
         if isinstance(exercise, WrittenExercise):
             cell.source += f'\n\nA person grades this answer. For a hint, run `hint("{exercise.id}"){WRITTEN_TASK_END}'
     if "answer" not in cell.metadata:

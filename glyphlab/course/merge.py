@@ -11,12 +11,13 @@ from uuid import uuid4
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from ..exercises.catalogue import labs
 from ..exercises.personal import BLANK_ID
 from ..names import bound, defined_in, read, statements
-from .editions import first_line, is_untouched, signature, versions
+from .editions import first_line, is_untouched, learn, signature, versions
 from .lesson import WIDGET, answer_label
-from .reading import id_line, template, typed_id
+from .plan import installed
+from .reading import id_line, typed_id
+from .tailoring import template
 
 Cells = list[NotebookNode]
 
@@ -27,6 +28,7 @@ ALIKE = 0.25  # the least share of words that a reworded cell has kept
 def merged(lab: str, old: NotebookNode) -> NotebookNode:
     """Only cells that are word for word the course's are dropped. All others stay, in their order."""
     new, cells = copy.deepcopy(template(lab)), [cell for cell in old.cells if cell.source.strip()]
+    learn(lab, [one for notebook in (old, new) for one in notebook.metadata.get("glyphlab", {}).get("tailored", [])])
     line = id_line(cell.source for cell in cells if cell.cell_type == "code")
     line = line if typed_id(line) else BLANK_ID
     cells = [_without_id(lab, cell, line) for cell in cells]
@@ -77,7 +79,7 @@ def _without_id(lab: str, cell: NotebookNode, line: str) -> NotebookNode:
 def _answers(lab: str, cell: NotebookNode) -> str | None:
     """The exercise that a cell is the answer to. Some editors drop a cell's metadata."""
     names = defined_in(cell.source) if cell.cell_type == "code" else set()
-    found = (e.id for e in labs()[lab] if answer_label(e) in cell.source or names & set(e.names))
+    found = (e.id for e in installed().exercises(lab) if answer_label(e) in cell.source or names & set(e.names))
     return cell.metadata.get("answer") or next(found, None)
 
 

@@ -3,21 +3,24 @@
 import ast
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import nbformat
 
 from ..errors import InputError
-from ..exercises.catalogue import labs
 from ..exercises.exercise import WrittenExercise
 from ..exercises.personal import normal_id
 from ..names import statements
+from .companion import companions
 from .editions import first_line, versions
-from .lesson import HEADING, ID_LINE, PLACEHOLDER, WRITTEN_TASK_END, answer_label
-from .workfolder import lab_folder
+from .lesson import HEADING, ID_LINE, OWN_TASK_END, PLACEHOLDER, WRITTEN_TASK_END, answer_label
+from .plan import Plan, installed
+from .tailoring import tailored, template, unlinked
 
 MOST_CELLS = 2_000
+FEEDBACK = "<!-- GlyphLab feedback -->"  # begins each cell that a marked notebook has gained
+FEEDBACK_END = "<!-- end of feedback -->"
 MISPLACED = "*Nothing under this task. Elsewhere in the notebook:*"
 
 
@@ -29,6 +32,7 @@ class Cell(NamedTuple):
 class Notebook(NamedTuple):
     cells: list[Cell]
     python: tuple[int, ...] = ()  # the version that it was last run on, if it says
+    edition: Any = None  # what it says of the lab that it was copied from
 
 
 def parse(data: bytes) -> Any:
@@ -45,12 +49,15 @@ def read_notebook(name: str, data: bytes) -> Notebook:
     if len(cells) > MOST_CELLS:
         raise InputError(f"{name} has more than {MOST_CELLS:,} cells, which is the limit")
     version = re.search(r"'version': '(\d)\.(\d\d?)", str(notebook.get("metadata")))
-    return Notebook(cells, tuple(map(int, version.groups())) if version else ())
+    edition = notebook.metadata.get("glyphlab") if isinstance(notebook.get("metadata"), dict) else None
+    return Notebook(cells, tuple(map(int, version.groups())) if version else (), edition)
 
 
 def _with_attachments(cell: Any) -> str:
     """The cell's text, with a pasted photo of a handwritten proof made part of it."""
     source = cell["source"].replace("\r\n", "\n").encode(errors="replace").decode()
+    if source.startswith(FEEDBACK):  # a marked notebook may be mended and handed in again
+        return source.partition(FEEDBACK_END)[2].strip()
     for name, bundle in (cell.get("attachments") or {}).items():
         for mime, data in bundle.items():
             source = source.replace(f"attachment:{name}", f"data:{mime};base64,{''.join(data.split())}", 1)
@@ -58,15 +65,9 @@ def _with_attachments(cell: Any) -> str:
 
 
 @cache
-def template(lab: str) -> Any:
-    """The blank lab."""
-    return parse((lab_folder() / f"{lab}.ipynb").read_bytes())
-
-
-@cache
 def _signs() -> dict[str, set[str]]:
     """For each lab, the lines and answer names that only it has."""
-    signs = {lab: _lines(cell.source for cell in template(lab).cells) for lab in labs()}
+    signs = {lab: _lines(cell.source for cell in template(lab).cells) for lab in companions()}
     return {lab: own.difference(*(other for other in signs.values() if other is not own)) for lab, own in signs.items()}
 
 
@@ -85,10 +86,11 @@ def identify(cells: list[Cell]) -> str | None:
     return lab if len(shared[lab]) >= 3 or any(sign.startswith("check ") for sign in shared[lab]) else None
 
 
-def written_answers(lab: str, cells: list[Cell]) -> dict[str, str]:
+def written_answers(lab: str, cells: list[Cell], plan: Plan | None = None) -> dict[str, str]:
     """What the student wrote between each written task and the next cell of the lab's own."""
-    tasks = [exercise for exercise in labs()[lab] if isinstance(exercise, WrittenExercise)]
-    originals = template(lab).cells
+    plan = plan or installed()
+    tasks = [exercise for exercise in plan.exercises(lab) if isinstance(exercise, WrittenExercise)]
+    originals = tailored(plan, lab).cells
     asked_at = {cell.metadata.get("exercise"): place for place, cell in enumerate(originals)}
     found: dict[str | None, list[str]] = {task.id: [] for task in tasks}
     strays: list[str] = []
@@ -96,14 +98,15 @@ def written_answers(lab: str, cells: list[Cell]) -> dict[str, str]:
     for cell in cells:
         text = cell.source.strip()
         labelled = next((task for task in tasks if answer_label(task) in text), None)
-        place = _places(lab).get(first_line(text))
+        place = _places(plan, lab).get(_opening(text))
         if labelled:
             current, text = labelled.id, text.replace(answer_label(labelled), "")
         # Scratch code often begins as an earlier cell of the lab does, with an import.
         elif place is not None and not (cell.kind == "code" and current in found and place < asked_at[current]):
             current = originals[place].metadata.get("exercise")
-            text = text.partition(WRITTEN_TASK_END)[2]  # what was typed into the task's own cell
-        elif versions(lab, text) and cell.kind != "code":  # an earlier edition's
+            # What was typed into the task's own cell.
+            text = text.partition(WRITTEN_TASK_END)[2] or text.partition(OWN_TASK_END)[2]
+        elif cell.kind != "code" and (versions(lab, text) or OWN_TASK_END in text):  # an earlier edition's
             current, text = None, ""
         begun |= current is not None
         if text := text.replace(PLACEHOLDER, "").strip():
@@ -117,6 +120,20 @@ def written_answers(lab: str, cells: list[Cell]) -> dict[str, str]:
     # A marker should see text that was put in the wrong place.
     elsewhere = [MISPLACED, *strays] if strays else []
     return {task.id: "\n\n".join(found[task.id] or elsewhere) for task in tasks}
+
+
+def never_asked(lab: str, notebook: Notebook, plan: Plan) -> list[str]:
+    """The exercises that were added after this notebook was copied, and of which it shows no trace."""
+    said, known = notebook.edition if isinstance(notebook.edition, dict) else {}, companions()[lab]
+    edition = next((n for n, one in enumerate(known["editions"]) if one == said.get("fingerprint")), 0)
+    had = [key for key, first in known["since"].items() if first <= edition]
+    had += said["questions"] if isinstance(said.get("questions"), list) else []
+    text = "\n".join(cell.source for cell in notebook.cells)
+    return [
+        e.id
+        for e in plan.exercises(lab)
+        if e.id not in had and not any(sign in text for sign in (answer_label(e), f'"{e.id}"', f": {e.title} ("))
+    ]
 
 
 def id_line(code: Iterable[str]) -> str:
@@ -138,20 +155,19 @@ def own_text(lab: str, cells: list[Cell]) -> list[tuple[int, str]]:
     return [(n, cell.source) for n, cell in numbered if cell.kind != "code" and not versions(lab, cell.source)]
 
 
-def lab_title(lab: str) -> str:
-    """Such as "2 · Dice and IoU"."""
-    return first_line(template(lab).cells[0].source).lstrip("# ")
-
-
 def section_of(lab: str, exercise: str) -> str:
-    """The number of the section in which an exercise stands, such as "2.4"."""
+    """The number of the section in which an exercise stands, such as "2.4". An instructor's own has none."""
     cells = template(lab).cells
-    place = next(place for place, cell in enumerate(cells) if cell.metadata.get("exercise") == exercise)
+    place = next((place for place, cell in enumerate(cells) if cell.metadata.get("exercise") == exercise), 0)
     headings = HEADING.findall("\n".join(cell.source for cell in cells[:place] if cell.cell_type != "code"))
     return headings[-1][0] if headings else ""
 
 
-@cache
-def _places(lab: str) -> dict[str, int]:
+@lru_cache(maxsize=32)
+def _places(plan: Plan, lab: str) -> dict[str, int]:
+    return {_opening(cell.source): place for place, cell in enumerate(tailored(plan, lab).cells)}
+
+
+def _opening(source: str) -> str:
     """The lab's own cells go by their first line, since another release may word the rest differently."""
-    return {first_line(cell.source): place for place, cell in enumerate(template(lab).cells)}
+    return re.sub(r" \([\d.]+ points?\)$", "", unlinked(first_line(source)[:2000]))

@@ -11,6 +11,7 @@ from .companion import companions
 _PACKAGE = Path(__file__).parents[1]
 
 DEFAULT = Path("glyphlab-work")
+PUBLIC = "course.json"  # beside the labs of a bundle: the students' part of course.toml
 State = Enum("State", "CURRENT OLDER UNKNOWN DAMAGED")
 
 
@@ -46,17 +47,19 @@ def copy_labs(folder: Path) -> list[Path]:
 def state(notebook: Path) -> State:
     """Which edition of its lab a student's notebook is."""
     try:
-        edition = _edition(notebook)
+        edition, tailored = _edition(notebook)
     except (ValueError, AttributeError):
         return State.DAMAGED
-    if edition == _edition(lab_folder() / notebook.name):
+    if (edition, tailored) == _edition(lab_folder() / notebook.name):
         return State.CURRENT
-    return State.OLDER if edition in (None, *companions()[notebook.stem]["editions"]) else State.UNKNOWN
+    # The published labs must not take the place of an instructor's.
+    known = edition in (None, *companions()[notebook.stem]["editions"])
+    return State.OLDER if known and (not tailored or (lab_folder() / PUBLIC).exists()) else State.UNKNOWN
 
 
-def _edition(notebook: Path) -> str | None:
-    content = json.loads(notebook.read_text("utf-8-sig", "replace"))
-    return content.get("metadata", {}).get("glyphlab", {}).get("fingerprint")
+def _edition(notebook: Path) -> tuple[str | None, list[str] | None]:
+    about = json.loads(notebook.read_text("utf-8-sig", "replace")).get("metadata", {}).get("glyphlab", {})
+    return about.get("fingerprint"), about.get("tailored")
 
 
 def news(folder: Path) -> str:

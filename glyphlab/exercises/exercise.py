@@ -18,8 +18,8 @@ class Exercise(ABC):
 
     id: str
     title: str
-    points: int
-    hints: tuple[str, str, str]
+    points: float
+    hints: tuple[str, ...]
     names: tuple[str, ...] = ()
     given: ClassVar[tuple[str, ...]] = ()  # variables that `check` takes first, and that are no part of the answer
 

@@ -1,10 +1,10 @@
 """What a student sees. All text is escaped here; only `backticks` become markup."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Literal
+from typing import ClassVar, Literal
 
 from ..course.companion import companions, linked
 from ..viz import Picture
@@ -23,6 +23,10 @@ class Mistake:
     message: str
     section: str
     minor: bool = False
+    ids: ClassVar[set[str]] = set()  # of all that there are
+
+    def __post_init__(self) -> None:
+        self.ids.add(self.id)
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Feedback:
     status: Status
     findings: tuple[Finding, ...] = ()
     part_credit: float = 0
+    explained: bool = False  # nothing is wrong but the named mistakes
     in_lab: bool = False  # where links to the lessons lead somewhere
     explanation: str = ""  # in Markdown
 
@@ -86,8 +91,17 @@ class Feedback:
         return tuple(mistake.id for mistake in self.diagnosis)
 
     @property
+    def slips(self) -> tuple[str, ...]:
+        """The mistakes, if nothing else is wrong."""
+        return self.mistakes if self.explained else ()
+
+    @property
     def mistake(self) -> str | None:
         return next(iter(self.mistakes), None)
+
+    def earns(self, points: float, deductions: Mapping[str, float]) -> float:
+        """Of `points`, where `deductions` says what some mistakes cost."""
+        return round(max(points * self.share, after_deductions(points, self.slips, deductions)), 2)
 
     def __bool__(self) -> bool:
         return self.passed
@@ -128,6 +142,11 @@ class Note:
 
     def _repr_html_(self) -> str:
         return _box(self.heading, _paragraphs(self.lines, in_lab=True), _COLOURS["note"])
+
+
+def after_deductions(points: float, mistakes: Sequence[str], deductions: Mapping[str, float]) -> float:
+    """For an answer with just these mistakes. One that has no deduction costs all the points."""
+    return max(0, points - sum(deductions.get(mistake, points) for mistake in mistakes)) if mistakes else 0
 
 
 def wrong(exercise: str, text: str) -> Feedback:

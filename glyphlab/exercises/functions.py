@@ -101,7 +101,8 @@ class FunctionExercise(Exercise):
             ]
         if findings:
             findings.sort(key=lambda finding: bool(finding.mistake and finding.mistake.minor))
-            return Feedback(self.id, "wrong", tuple(_without_repeats(findings)))
+            explained = all(finding.mistake for finding in findings)
+            return Feedback(self.id, "wrong", tuple(_without_repeats(findings)), explained=explained)
         return Feedback(self.id, "right", (Finding(f"`{self.names[0]}` is right on all {len(trials)} test inputs."),))
 
     def accepts(self, trial: Trial) -> bool:

@@ -4,15 +4,15 @@ import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from .. import viz
-from ..course import memory
+from ..course import memory, plan
 from ..course.companion import companions
 from ..display import printable
-from .catalogue import exercises, lab_of, labs
+from ..errors import InputError, nearest
+from .catalogue import exercises, lab_named
 from .exercise import Exercise, WrittenExercise
 from .feedback import Feedback, Note, wrong
 from .personal import ASK_FOR_ID, ID_NAME, PersonalExercise, normal_id
@@ -42,13 +42,13 @@ def check(exercise_id: str, *answer: Any) -> Feedback:
     >>> check("iou", lambda pred, target: (pred & target).sum() / target.size).passed
     False
     """
-    exercise = exercises().get(str(exercise_id))
+    exercise = exercises().get(str(exercise_id)) or plan.installed().by_id.get(str(exercise_id))
     if exercise is None:
         return wrong(str(exercise_id)[:60], _unknown(exercise_id))
     if exercise.names and len(answer) != len(exercise.arguments):
         return wrong(exercise.id, f"This exercise is checked with `{exercise.call}`.")
     feedback = exercise.judge(exercise.observe(answer, PRACTICE_SEED), PRACTICE_SEED, answer)
-    lab = lab_of(exercise)
+    lab = plan.installed().lab_of(exercise.id)
     if exercise.given:
         memory.remember(lab, ID_NAME, normal_id(answer[0]))
     memory.remember(lab, _key(exercise, memory.recall(lab)), [feedback.status, feedback.share])
@@ -58,7 +58,7 @@ def check(exercise_id: str, *answer: Any) -> Feedback:
 
 def hint(exercise_id: str) -> Note:
     """The next of an exercise's three hints: a nudge, then a method, then most of the way."""
-    exercise = exercises().get(str(exercise_id))
+    exercise = plan.installed().by_id.get(str(exercise_id))
     if exercise is None:
         return Note("No hint", (_unknown(exercise_id),))
     _hints_taken[exercise.id] += 1
@@ -83,13 +83,14 @@ def problem(exercise_id: str, student_id: str | int) -> viz.Picture | Note:
 
 def progress(chapter: str | int) -> Note:
     """How the latest check of each exercise in a chapter went, such as ``progress("02")``."""
-    name = next((name for name in labs() if name.startswith(str(chapter).zfill(2))), None)
-    if name is None:
-        return Note("No such chapter", (f"The chapters are {', '.join(name[:2] for name in labs())}.",))
+    try:
+        name = lab_named(chapter)
+    except InputError as error:
+        return Note("No such chapter", (str(error),))
     states = {"right": "✓ {}: correct", "wrong": "✗ {}: not yet right", "blank": "○ {}: not attempted yet"}
     results, unwritten = memory.recall(name), _blank_written_answers(name)
-    lines, earned, possible = [], 0.0, 0
-    for exercise in labs()[name]:
+    lines, earned, possible = [], 0.0, 0.0
+    for exercise in plan.installed().exercises(name):
         if exercise.id in unwritten:
             lines.append(f"⚠ {exercise.title}: blank in the saved notebook, and worth {exercise.points} further points")
         elif isinstance(exercise, WrittenExercise):
@@ -102,7 +103,7 @@ def progress(chapter: str | int) -> Note:
     if unwritten:
         lines.append("If you have written an answer since you last saved, save the notebook and run this cell again.")
     whose = f", for the id “{printable(results[ID_NAME][:32])}”" if results.get(ID_NAME) else ""
-    return Note(f"Progress: {round(earned, 2):g} of {possible} checked points{whose}", tuple(lines))
+    return Note(f"Progress: {round(earned, 2):g} of {possible:g} checked points{whose}", tuple(lines))
 
 
 def _key(exercise: Exercise, remembered: dict[str, Any]) -> str:
@@ -113,7 +114,7 @@ def _key(exercise: Exercise, remembered: dict[str, Any]) -> str:
 def _blank_written_answers(lab: str) -> set[str]:
     """A kernel cannot see text cells, so this reads the notebook's file, under its own name or the lab's."""
     for path in map(Path, filter(None, [os.environ.get("JPY_SESSION_NAME"), f"{lab}.ipynb"])):
-        if any(isinstance(exercise, WrittenExercise) for exercise in labs()[lab]) and os.path.isfile(path.name):
+        if any(not exercise.names for exercise in plan.installed().exercises(lab)) and os.path.isfile(path.name):
             from ..course.reading import MISPLACED, identify, read_notebook, written_answers
 
             with suppress(OSError, ValueError):
@@ -126,8 +127,7 @@ def _blank_written_answers(lab: str) -> set[str]:
 def _unknown(exercise_id: object) -> str:
     if not isinstance(exercise_id, str):
         return 'The first argument is the exercise\'s id, in quotes, as in `check("iou", iou)`.'
-    ids = {known.casefold(): known for known in exercises()}
-    near = get_close_matches(exercise_id.casefold(), ids, n=1)
+    near = nearest(exercise_id, exercises(), 0.6)
     return "There is no exercise with this id. " + (
-        f'Did you mean `"{ids[near[0]]}"`?' if near else "Copy the id from the exercise's check cell."
+        f'Did you mean `"{near}"`?' if near else "Copy the id from the exercise's check cell."
     )

@@ -53,12 +53,13 @@ class ValueExercise(Exercise):
         tried = [part for part in parts if not set(part.names) & set(left)]
         if not tried:
             return self.blank(replace)
-        right, pictures, faults = [], [], list[Finding]()
+        right, pictures, faults, explained = [], [], list[Finding](), not left
         for part in tried:
             try:
                 pictures.append(part.verify(*(values[name] for name in part.names)))
                 right.append(part)
             except Unmet as unmet:
+                explained &= unmet.mistake is not None
                 told = unmet.mistake and any(fault.mistake == unmet.mistake for fault in faults)
                 message = f"{unmet.message} It has the same mistake." if told else unmet.message
                 faults.append(Finding(message, None if told else unmet.mistake, unmet.picture))
@@ -67,10 +68,9 @@ class ValueExercise(Exercise):
         share = sum(part.weight for part in right) / sum(part.weight for part in parts)
         settled = [name for name in self.names if next((p for p in parts if name in p.names), None) in right]
         settled = [name for name in settled if all(part in right for part in parts if part.names == (name,))]
-        earned = f"{self.points * share:.3g} of {self.points} point{'' if self.points == 1 else 's'}"
-        so_far = f"Right so far: {_listed(settled) or 'a part of it'}. That earns {earned}."
+        so_far = f"Right so far: {_listed(settled) or 'a part of it'}. That earns {share:.0%} of the points."
         summary = " ".join([*([so_far] if right else []), *([f"{replace}."] if left else [])])
-        return Feedback(self.id, "wrong", (*faults, *([Finding(summary)] if summary else [])), share)
+        return Feedback(self.id, "wrong", (*faults, *([Finding(summary)] if summary else [])), share, explained)
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """The course in other forms: a student bundle, nbgrader sources and a Gradescope autograder."""
 
 import copy
+import json
 import re
 import zipfile
 from importlib import metadata
@@ -9,11 +10,13 @@ from typing import Any
 
 import nbformat
 
-from ..course.reading import template
-from ..course.workfolder import lab_files, lab_folder
+from ..course import companion
+from ..course.plan import Plan
+from ..course.tailoring import course_files, file_names, tailored, unlinked
+from ..course.workfolder import PUBLIC
 from ..errors import InputError
-from ..exercises.catalogue import exercises, labs
 from ..exercises.exercise import Exercise, WrittenExercise
+from ..files import new_zip
 from .process import PACKAGE
 
 SHIPPED = (".py", ".js", ".css", ".html", ".json", ".npz", ".md")
@@ -54,25 +57,31 @@ source/venv/bin/python -I -m glyphlab.grading.gradescope {lab} submission result
 """
 
 
-def lab_named(start: str) -> str:
-    """The one lab whose name starts like this, such as "10"."""
-    found = [lab for lab in labs() if lab.startswith(start.zfill(2))]
-    if len(found) != 1:
-        raise InputError(f"--lab {start} does not name one lab. The labs are {', '.join(labs())}.")
-    return found[0]
-
-
-def bundle(out: Path) -> None:
+def bundle(out: Path, plan: Plan) -> None:
     """A zip that installs the package with its blank labs."""
-    _zip_package(out, {"README.md": BUNDLE_README})
+    _zip_package(out, plan, {"README.md": BUNDLE_README})
 
 
-def gradescope(out: Path, lab: str) -> None:
+def gradescope(out: Path, plan: Plan, lab: str) -> None:
     """An autograder zip for one lab."""
-    _zip_package(out, {"setup.sh": SETUP, "run_autograder": RUN_AUTOGRADER.format(lab=lab)})
+    _zip_package(out, plan, {"setup.sh": SETUP, "run_autograder": RUN_AUTOGRADER.format(lab=lab)})
 
 
-def _zip_package(out: Path, extras: dict[str, str]) -> None:
+def package_files(plan: Plan) -> dict[str, bytes]:
+    """The package as a course's students get it, under each file's path."""
+    files = {f"glyphlab/labs/{name}": data for name, data in course_files(plan).items()}
+    files[f"glyphlab/labs/{PUBLIC}"] = json.dumps(plan.public()).encode()
+    for path in sorted(PACKAGE.rglob("*")):
+        name = path.relative_to(PACKAGE.parent).as_posix()
+        if path.parent == companion.FOLDER:
+            if path.stem in plan.labs:
+                files[name] = unlinked(path.read_text("utf-8"), file_names(plan)).encode()
+        elif path.suffix in SHIPPED and not name.startswith("glyphlab/labs/"):
+            files[name] = path.read_bytes()
+    return files
+
+
+def _zip_package(out: Path, plan: Plan, extras: dict[str, str]) -> None:
     """This very package, pinned to the versions installed here, so that everyone gets the same marks."""
     needed = [re.split(r"[^\w.-]", line)[0] for line in metadata.requires("glyphlab") or [] if "extra ==" not in line]
     project = (
@@ -81,51 +90,46 @@ def _zip_package(out: Path, extras: dict[str, str]) -> None:
         f"dependencies = {[f'{name}<={metadata.version(name)}' for name in needed]}\n"
         'scripts = { glyphlab = "glyphlab.cli:main" }\n\n[tool.hatch.build.targets.wheel]\npackages = ["glyphlab"]\n'
     )
-    code = [
-        path
-        for path in sorted(PACKAGE.rglob("*"))
-        if path.suffix in SHIPPED and "labs" not in path.relative_to(PACKAGE).parts
-    ]
-    with zipfile.ZipFile(out, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in code:
-            archive.write(path, path.relative_to(PACKAGE.parent))
-        for path in lab_files():
-            archive.write(path, "glyphlab/labs" / path.relative_to(lab_folder()))
-        for name, text in {"pyproject.toml": project, **extras}.items():
+    files = package_files(plan) | {name: text.encode() for name, text in {"pyproject.toml": project, **extras}.items()}
+    with new_zip(out) as archive:
+        for name, data in files.items():
             member = zipfile.ZipInfo(name)
-            member.create_system, member.external_attr = 3, (0o100755 if text.startswith("#!") else 0o100644) << 16
-            archive.writestr(member, text)
+            member.create_system, member.external_attr = 3, (0o100755 if data.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
 
 
-def nbgrader(course: Path, chosen: list[str]) -> None:
+def nbgrader(course: Path, plan: Plan, chosen: list[str]) -> None:
     """An assignment for each lab, under `source/` in an nbgrader course folder."""
     paths = {lab: course / "source" / lab / f"{lab}.ipynb" for lab in chosen}
     if taken := [path for path in paths.values() if path.exists()]:
         raise InputError(f"{taken[0]} exists. Move it away first, so that nothing is overwritten.")
     for lab, path in paths.items():
-        notebook = copy.deepcopy(template(lab))
+        notebook = copy.deepcopy(tailored(plan, lab))
         notebook.cells = [cell for cell in notebook.cells if not cell.id.endswith("-still")]
         # Each assignment is fetched into a folder of its own, so no other lab is at hand.
         notebook.cells = [cell for cell in notebook.cells if not cell.source.startswith("**Next:**")]
-        calls = {exercise.call: exercise for exercise in labs()[lab]}
+        if plan.points or plan.questions:  # the kernel's package may know other points
+            notebook.cells = [cell for cell in notebook.cells if not cell.source.startswith("progress(")]
+        calls = {exercise.call: exercise for exercise in plan.exercises(lab)}
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
-                cell.source = re.sub(r"\[([^]]*)\]\(\w+\.(?:ipynb|md)[^)]*\)", r"\1", cell.source)
-            if exercise := exercises().get(cell.metadata.get("answer")):
+                cell.source = unlinked(cell.source)
+            if exercise := plan.by_id.get(cell.metadata.get("answer")):
                 written = isinstance(exercise, WrittenExercise)
                 _tag(cell, f"answer-{exercise.id}", solution=True, points=exercise.points if written else None)
                 cell.source = _with_solution_markers(cell.source, exercise)
             elif exercise := calls.get(cell.source):
                 _tag(cell, exercise.id, solution=False, points=exercise.points)
                 cell.source = (
-                    f"feedback = {exercise.call}\ndisplay(feedback)\nassert feedback.share > 0\n"
-                    f"None if feedback.passed else round({exercise.points} * feedback.share, 2)  # part points"
+                    f"feedback = {exercise.call}\ndisplay(feedback)\n"
+                    f"earned = feedback.earns({exercise.points}, {plan.deductions(exercise.id)})\n"
+                    "assert earned or feedback.passed\nNone if feedback.passed else earned  # part points"
                 )
         path.parent.mkdir(parents=True, exist_ok=True)
         nbformat.write(notebook, path)
 
 
-def _tag(cell: Any, name: str, *, solution: bool, points: int | None) -> None:
+def _tag(cell: Any, name: str, *, solution: bool, points: float | None) -> None:
     graded = {} if points is None else {"points": points}
     flags = {"grade": bool(graded), "solution": solution, "locked": not solution, "task": False}
     cell.metadata["nbgrader"] = {"schema_version": 3, "grade_id": name, **flags, **graded}

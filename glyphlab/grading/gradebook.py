@@ -107,7 +107,7 @@ class Grade:
         mark = self.student.marks.get(exercise.id)
         return None if mark is None or mark.ticks is None else exercise.earned(len(mark.ticks))
 
-    def total(self, *, written: bool | None = None) -> tuple[float | None, int | None]:
+    def total(self, *, written: bool | None = None) -> tuple[float | None, float | None]:
         """(earned, possible) for the written exercises, the automatic ones, or all."""
         part = [e for e in self.exercises if written is None or isinstance(e, WrittenExercise) == written]
         points = list(map(self.points, part))

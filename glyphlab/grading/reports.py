@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ..course.reading import lab_title
+from ..course.tailoring import lab_title
 from ..display import page, spreadsheet_text
 from ..exercises.catalogue import labs
 from ..files import write_whole

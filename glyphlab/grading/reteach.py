@@ -59,11 +59,17 @@ def lab_report(lab: str, grades: list[Grade]) -> dict[str, Any]:
         "unscored": len(grades) - len(scores),
         "possible": possible,
         "mean": sum(scores) / len(scores) if scores else None,
-        "distribution": viz.distribution(scores, possible, "automatic points", "students") if scores else None,
+        "distribution": _spread(scores, possible) if scores else None,
         "exercises": sorted(rows, key=lambda row: row["share"]),
         "reteach": troubles[:MOST_POINTS],
         "rest": sorted(troubles[MOST_POINTS:] + rest, key=_urgency),
     }
+
+
+def _spread(scores: list[float], possible: float) -> viz.Picture:
+    if possible in range(2, 31):
+        return viz.distribution(scores, int(possible), "automatic points", "students")
+    return viz.distribution([score / possible for score in scores], 1, "share of the automatic points", "students")
 
 
 def _urgency(trouble: Trouble) -> float:

@@ -211,7 +211,7 @@ def _of_one_lab(book: Gradebook, lab: str | None) -> list[Grade]:
     return [grade for grade in everything if grade.result.lab == chosen[0]]
 
 
-def _factor(maximum: str, possible: int, scale: bool) -> float:
+def _factor(maximum: str, possible: float, scale: bool) -> float:
     top = float(maximum.replace(",", ".")) if _NUMBER.fullmatch(maximum) else None
     if scale and top is None:
         raise InputError("--scale needs the maximum in the sheet, and there is none.")

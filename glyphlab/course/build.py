@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from ..errors import InputError
-from . import lesson
+from . import lesson, shingles
 from .companion import Companion
 from .editions import digest, signature
 
@@ -64,10 +64,10 @@ def _files(root: Path, path: Path, following: tuple[str, str] | None) -> Iterato
                 yield f"lab/{still}", _add_still(lab, cell.id, output.data["text/html"], still)
     yield f"lab/{name}.ipynb", _sealed(lab)
     yield f"solutions/{name}.ipynb", _sealed(solution)
-    yield beside, _as_json(with_edition(companion, lab))
+    yield beside, _as_json(with_edition(companion, lab, solution))
 
 
-def with_edition(earlier: Companion, lab: NotebookNode) -> Companion:
+def with_edition(earlier: Companion, lab: NotebookNode, solution: NotebookNode) -> Companion:
     """The companion, knowing this edition of its lab as well."""
     editions = list(dict.fromkeys([*earlier["editions"], _fingerprint(lab)]))
     asked = [cell.metadata.exercise for cell in lab.cells if "exercise" in cell.metadata]
@@ -75,6 +75,10 @@ def with_edition(earlier: Companion, lab: NotebookNode) -> Companion:
         "editions": editions,
         "cells": sorted({*earlier["cells"], *(signature(cell.source) for cell in lab.cells)}),
         "since": dict.fromkeys(asked, editions.index(_fingerprint(lab))) | earlier.get("since", {}),
+        "solved": {
+            what: [shingles.packed(shingles.hashes(source, code=not what)) for source in sources]
+            for what, sources in shingles.solved_parts(solution).items()
+        },
     }
 
 

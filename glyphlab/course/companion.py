@@ -33,6 +33,7 @@ class Companion(TypedDict):
     editions: list[str]
     cells: list[str]
     since: NotRequired[dict[str, int]]  # for each exercise ever set, the index of the first edition that had it
+    solved: NotRequired[dict[str, list[str]]]  # the hashes of `shingles.solved_parts`, a line for each cell
 
 
 @cache

@@ -28,7 +28,7 @@ from .suspicion import ANY_NAME, Suspicion
 
 MOST_CHECKS = 20  # of one exercise in one cell
 # A check as the nbgrader export wraps it. The other lines only hand its points to nbgrader.
-_FOR_NBGRADER = re.compile(r"\Afeedback = (check\(.*\))\ndisplay\(feedback\)\nassert .*\n.*# part points\s*\Z")
+_FOR_NBGRADER = re.compile(r"\Afeedback = (check\(.*\))(\n(display|earned =|assert|None if).*)+# part points\s*\Z")
 
 
 class Discard(io.TextIOBase):

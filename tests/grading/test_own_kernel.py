@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import nbformat
 import pytest
@@ -14,7 +15,7 @@ from glyphlab.grading.limits import Limits
 from glyphlab.grading.process import Workers
 from glyphlab.grading.watch import Died
 
-from .handins import ISOLATION, by_student, needs_isolation, rows, write_zip
+from .handins import ISOLATION, LAB, by_student, needs_isolation, rows, write_zip
 
 IOU = "def iou(pred, target):\n    return (pred & target).sum() / (pred | target).sum()\n"
 WRONG = IOU.replace("(pred | target).sum()", "pred.size")
@@ -193,6 +194,18 @@ def test_behind_a_launcher_the_child_is_the_one_that_is_watched(tmp_path, monkey
     with pytest.raises(Died, match="512 MB"), workers.fresh("02_dice_and_iou", {}, False) as worker:
         worker.ask("run", 10, number=1, source="big = b'x' * (600 << 20); __import__('time').sleep(20)", skip={})
     workers.close()
+
+
+def test_a_check_that_was_exported_for_nbgrader_is_noted_and_not_judged_in_the_worker(glyphlab, tmp_path):
+    glyphlab("export", "nbgrader", "--out", tmp_path, "--lab", "10")
+    cells = nbformat.read(tmp_path / f"source/{LAB}/{LAB}.ipynb", as_version=4).cells
+    (check,) = (cell.source for cell in cells if 'feedback = check("F4-value"' in cell.source)
+    with closing(Workers(Limits(isolated=not ISOLATION), seed=1)) as workers, workers.fresh(LAB, {}, False) as worker:
+        worker.ask("run", 10, number=1, source="from glyphlab import check; f4_value = 1", skip={})
+        reply = worker.ask("run", 10, number=2, source=check, skip={})
+        assert not reply["problem"] and list(reply["due"].values()) == ["F4-value"]
+        edited = check.replace("\n", "\nmine = 1\n", 1)  # so every line runs
+        assert worker.ask("run", 10, number=3, source=edited, skip={})["problem"] == "raised AssertionError"
 
 
 def test_the_interval_is_judged_by_the_notebooks_own_replicates(glyphlab, tmp_path):

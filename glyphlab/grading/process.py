@@ -11,8 +11,8 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Any
 
 from .limits import Limits
@@ -49,7 +49,7 @@ class Workers:
 
     def __init__(self, rules: Limits, seed: int) -> None:
         self.rules, self.seed = rules, seed
-        self._idle: SimpleQueue[socket.socket] = SimpleQueue()
+        self._asking = threading.Lock()
         self._busy: set[Worker] = set()
         self._lock, self._cleanup, self.closed = threading.Lock(), ExitStack(), False
         self._home = self._cleanup.enter_context(_folder())
@@ -102,24 +102,24 @@ class Workers:
 
     @contextmanager
     def _forked(self, lab: str, scratch: str) -> Iterator[tuple[int, Any, Any]]:
-        try:
-            control = self._idle.get_nowait()
-        except Empty:
-            control = self._warm_process()
         (its_requests, requests), (replies, its_replies) = os.pipe(), os.pipe()
-        socket.send_fds(control, [json.dumps([lab, scratch]).encode()], [its_requests, its_replies])
+        pid = self._ask_warm_process([lab, scratch], its_requests, its_replies)
         os.close(its_requests)
         os.close(its_replies)
-        if not (pid := control.recv(32)):
+        if not pid:
             raise OSError("The process that runs submissions did not start.")
         try:
             yield int(pid), os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
         finally:
             with suppress(OSError):
-                control.send(b".")
-                control.recv(1)
-            self._idle.put(control)
+                self._ask_warm_process(int(pid))
 
+    def _ask_warm_process(self, request: object, *pipes: int) -> bytes:
+        with self._asking:
+            socket.send_fds(self._warm_process, [json.dumps(request).encode()], pipes)
+            return self._warm_process.recv(32)
+
+    @cached_property
     def _warm_process(self) -> socket.socket:
         ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         settings = {"control": theirs.fileno(), "readable": readable()}

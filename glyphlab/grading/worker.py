@@ -47,7 +47,8 @@ def warm_up(lab: str, seed: int) -> None:
     """Do once what every submission of the lab would do."""
     cells = json.loads((lab_folder() / f"{lab}.ipynb").read_bytes())["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    for module in ("glyphlab.viz.live", *re.findall(r"^(?:from|import) ([\w.]+)", code, re.M)):
+    widgets = ["glyphlab.viz.live"] if any(cell["id"].endswith("-still") for cell in cells) else []
+    for module in widgets + re.findall(r"^(?:from|import) ([\w.]+)", code, re.M):
         import_module(module)
     trained_model()
     for exercise in labs()[lab]:
@@ -64,6 +65,10 @@ def fork_on_request(kernel: Kernel, control: socket.socket, settings: dict[str, 
         request, pipes, *_ = socket.recv_fds(control, 8192, 2)
         if not request:
             return
+        if not pipes:  # reap a child only when told to: until then its process id cannot pass to another
+            os.waitpid(int(request), 0)
+            control.send(b".")
+            continue
         lab, scratch = json.loads(request)
         warm_up(lab, settings["seed"])
         if (child := os.fork()) == 0:
@@ -78,11 +83,6 @@ def fork_on_request(kernel: Kernel, control: socket.socket, settings: dict[str, 
         for pipe in pipes:
             os.close(pipe)
         control.send(str(child).encode())
-        # Reap the child only when told to: until then its process id cannot pass to another.
-        if not control.recv(1):
-            return
-        os.waitpid(child, 0)
-        control.send(b".")
 
 
 def main(settings: dict[str, Any]) -> None:

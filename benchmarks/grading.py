@@ -1,4 +1,4 @@
-"""The grader against nbgrader on the same submissions, on a class ten times as large, and the marking page."""
+"""The grader against nbgrader on the same submissions, on large classes, and the marking page."""
 
 import csv
 import json
@@ -83,7 +83,7 @@ def save_times(grades: Path, saves: int = 400) -> np.ndarray:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = against_nbgrader(Path(folder), count := 60)
+        ours, theirs = against_nbgrader(Path(folder), count := 40)
     print(
         f"CPU per submission, of {count}: GlyphLab {ours.cpu_seconds / count:.3f} s, nbgrader "
         f"{theirs.cpu_seconds / count:.2f} s: {theirs.cpu_seconds / ours.cpu_seconds:.1f}×",

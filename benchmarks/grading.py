@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import nbformat
 import numpy as np
 
-from examples.sample_class import LAB, submissions, write_canvas_download
+from examples.submissions import LAB, submissions, write_canvas_download
 
 from .race import Usage, measured
 

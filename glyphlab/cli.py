@@ -1,6 +1,5 @@
 """The `glyphlab` command. Each subcommand imports what it needs, so that all start quickly."""
 
-import contextlib
 import json
 import math
 import sys
@@ -150,13 +149,14 @@ def grade(
     memory: Annotated[int, Option(min=512, help="Megabytes for one submission.")] = 2048,
     jobs: Annotated[int | None, Option(min=1, help="Submissions at a time. Default: one a core.")] = None,
     isolation: Annotated[bool, Option(help="Without it, students' code runs with all your rights.")] = True,
+    handed_in: Annotated[str, Option(metavar="WHEN", help="A time, or Moodle's worksheet, for lateness.")] = "",
+    course: Course = None,
 ) -> None:
     """Grade submissions, each in an isolated process."""
-    from .exercises.catalogue import lab_named
     from .grading.batch import grade
     from .grading.limits import Limits
 
-    print(printable(grade(submissions, out, Limits(timeout, memory, isolation), jobs, [*map(lab_named, lab or ())])))
+    print(printable(grade(submissions, out, Limits(timeout, memory, isolation), jobs, lab or (), course, handed_in)))
 
 
 @app.command()
@@ -164,11 +164,51 @@ def mark(
     folder: Graded,
     port: Annotated[int | None, Option(min=0, max=65535, help="Default: 8765, or any free one.")] = None,
     browser: Annotated[bool, Option(help="Open the page, or only print its address.")] = True,
+    course: Course = None,
 ) -> None:
-    """Mark the written answers on a local web page. Several people may mark at once."""
+    """Mark the written answers on a local web page, look a student up, and settle what needs review."""
     from .grading.server import serve
 
-    serve(folder, port, browser)
+    serve(folder, course, port, browser)
+
+
+@app.command()
+def adjust(
+    folder: Graded,
+    student: Annotated[str, Argument(help="An id or a name.")],
+    exercise: Annotated[str, Argument(help="Its id, or a lab's number for that lab's final mark.")],
+    points: Annotated[str | None, Argument(help="The new points, not the change.")] = None,
+    reason: Annotated[str, Option(metavar="TEXT", help="The student will read it.")] = "",
+    days_late: Annotated[int | None, Option(min=0, max=999, help="For a lab, in place of POINTS.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Take the adjustment back.")] = False,
+    course: Course = None,
+) -> None:
+    """Correct a mark. The correction outlasts regrading."""
+    from .grading import decisions
+    from .grading.following import opened
+
+    if (points is not None) + (days_late is not None) + undo != 1:
+        raise InputError("Give one of POINTS, --days-late and --undo.")
+    with opened(folder, course) as book:
+        if days_late is None:
+            print(printable(decisions.adjust(book, book.find(student), exercise, points, reason)))
+        else:
+            print(printable(decisions.set_lateness(book, book.find(student), exercise, str(days_late), reason)))
+
+
+@app.command()
+def merge(
+    folder: Graded,
+    copies: Annotated[list[Path], Argument(help="Assistants' copies of DIR, or just their grading.sqlite.")],
+    course: Course = None,
+) -> None:
+    """Take in the marks that assistants made on copies of the folder, and list any conflict."""
+    from .grading import merging
+    from .grading.following import opened
+
+    with opened(folder, course) as book:
+        for copy in copies:
+            print(printable(merging.merge(book, copy)))
 
 
 @export.command()
@@ -193,22 +233,44 @@ def sheet(
     scale: Annotated[bool, Option("--scale", help="Convert marks to the sheet's maximum.")] = False,
     auto_only: Annotated[bool, Option("--auto-only", help="Leave the written answers out.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace other values that the sheet holds.")] = False,
+    total: Annotated[bool, Option("--total", help="The weighted mark across labs, out of 100.")] = False,
+    course: Course = None,
 ) -> None:
-    from .grading.gradebook import Gradebook
-    from .grading.sheets import Choices, fill
+    from .grading import edits, filling
+    from .grading.following import opened
 
-    choices = Choices(_once("--lab", lab), _once("--column", column), scale, auto_only, overwrite)
-    with contextlib.closing(Gradebook(folder)) as book:
-        print(printable(fill(str(context.info_name), book, sheet, out, choices)))
+    choices = filling.Choices(_once("--lab", lab), _once("--column", column), scale, auto_only, overwrite, total)
+    with opened(folder, course) as book:
+        edits.require_none(book)
+        print(printable(filling.fill(str(context.info_name), book, sheet, out, choices)))
 
 
 @export.command()
-def history(folder: Graded, out: Annotated[Path, Option(metavar="CSV")] = Path("history.csv")) -> None:
-    """Every hand-in and every mark: who, what and when."""
-    from .grading.gradebook import Gradebook
+def feedback(
+    folder: Graded,
+    out: Annotated[Path, Option(metavar="ZIP")] = Path("feedback.zip"),
+    lab: Annotated[list[str] | None, Option(help="Its number, if the folder holds several labs.")] = None,
+    auto_only: Annotated[bool, Option("--auto-only", help="Do not wait for the written answers.")] = False,
+    course: Course = None,
+) -> None:
+    """One lab's feedback, as a zip that Canvas or Moodle hands back to each student."""
+    from .grading import edits, returning
+    from .grading.following import opened
+
+    with opened(folder, course) as book:
+        edits.require_none(book)
+        print(printable(returning.write_zip(book, out, _once("--lab", lab), auto_only)))
+
+
+@export.command()
+def history(
+    folder: Graded, out: Annotated[Path, Option(metavar="CSV")] = Path("history.csv"), course: Course = None
+) -> None:
+    """Every hand-in, mark and decision: who, what and when."""
+    from .grading.following import opened
     from .grading.reports import write_history
 
-    with contextlib.closing(Gradebook(folder)) as book:
+    with opened(folder, course) as book:
         write_history(book, out)
     print(f"Wrote {out}.")
 

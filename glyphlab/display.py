@@ -10,6 +10,10 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
 
 
+def shown(points: float | None) -> str:
+    return "" if points is None else f"{round(points, 2):g}"
+
+
 def spreadsheet_text(text: str) -> str:
     """Text that a spreadsheet cannot take for a formula."""
     text = printable(text).replace("\n", " ")
@@ -19,11 +23,11 @@ def spreadsheet_text(text: str) -> str:
 
 def page(template: str, **values: Any) -> str:
     """An offline HTML page from `templates/`. Every value is escaped."""
-    return _templates().get_template(template).render(values)
+    return templates().get_template(template).render(values)
 
 
 @cache
-def _templates() -> Any:
+def templates() -> Any:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     return Environment(

@@ -8,7 +8,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
-LOADED = ["cli", "evaluation", "grading.batch", "grading.exports", "grading.sheets", "course.update"]
+LOADED = ["cli", "evaluation", "grading.batch", "grading.exports", "grading.returning", "course.update"]
 
 
 def forked(arguments, cwd=None):

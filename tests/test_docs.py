@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 import glyphlab as package
-from examples import sample_class
+from examples.submissions import write_canvas_download
 from glyphlab.evaluation import PRESETS
 from glyphlab.exercises.catalogue import exercises
 
@@ -31,17 +31,11 @@ def test_python_examples_and_links(name):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if "\nglyphlab " in text(name)])
 def test_commands(name, glyphlab, tmp_path):
-    sample_class.write_canvas_download(tmp_path, 2)
+    write_canvas_download(tmp_path, 2)
     save(tmp_path / "pred/scene1.png", PRED), save(tmp_path / "target/scene1.png", TARGET)
-    for line in re.findall(r"^glyphlab (?!mark)(.*)", text(name), re.M):  # the browser tests run `mark`
+    for line in re.findall(r"^glyphlab (?!mark|merge)(.*)", text(name), re.M):  # the sample class runs those
         words = shlex.split(line, comments=True)
         assert glyphlab(*words, *ISOLATION * (words[0] == "grade"), cwd=tmp_path, fresh=True).stdout
-
-
-def test_the_sample_class_runs(tmp_path, monkeypatch):
-    monkeypatch.setattr("sys.argv", ["", str(tmp_path), "--students", "3", "--no-launch", *ISOLATION])
-    sample_class.main()
-    assert (tmp_path / "gradebook-filled.csv").exists() and len(list(tmp_path.glob("grades/feedback/*"))) == 3
 
 
 def test_nothing_is_missing_from_the_tables():
@@ -49,4 +43,4 @@ def test_nothing_is_missing_from_the_tables():
     assert [name for name in PRESETS if f"`{name}`" not in text("scoring.md")] == []
     assert [lab for lab in LABS if f"lab/{lab}.ipynb" not in text("README.md")] == []
     criteria = [line for exercise in exercises().values() for line in getattr(exercise, "rubric", ())]
-    assert re.findall(r"^- (.*)", text("instructors.md").partition("## Rubrics")[2], re.M) == criteria
+    assert re.findall(r"^- (.*)", text("rubrics.md"), re.M) == criteria

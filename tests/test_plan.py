@@ -46,7 +46,7 @@ rubric = ["Secret line", "Another"]
         ("[late]\nper_day = 0.1", "write 10 for a tenth"),
         ("labs = ['dice_and_iou']", "The nearest is '02_dice_and_iou'"),
         ("labs = [2]\n[deadlines]\n3 = 2027-01-01", "no lab '3'. The labs are 02"),
-        ("labs = [02]", "a number has no 0 in front"),
+        ("labs = [02]", "A number has no 0 in front"),
         ("labs = []", "at least one entry"),
         ("labs = [2, 3]\n[weights]\n2 = 1", "weights lacks lab 03"),
         ("[weights]\n2 = 1\n02 = 2", "one lab twice"),
@@ -106,7 +106,7 @@ def test_a_bundle_shows_the_course_and_a_corrected_one_keeps_the_answers(tmp_pat
     assert links == {path.name for path in (first / "glyphlab/labs").iterdir() if path.suffix in (".ipynb", ".md")}
     assert "**Next:** [5 · Aggregation" in texts[first / "glyphlab/labs/03_the_identity.ipynb"]
 
-    run = f"from glyphlab import *; from glyphlab.cli import app; app([{{!r}}, {str(work)!r}, *{{}}], standalone_mode=False)"
+    run = "from glyphlab import *; from glyphlab.cli import app; app([{!r}, '../work', *{}], standalone_mode=False)"
     shown = as_student(
         first,
         run.format("start", ["--no-launch"]) + "\ncheck('iou', lambda p, t: (p & t).sum() / (p | t).sum())\n"

@@ -10,50 +10,66 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..course.reading import written_answers
 from ..errors import InputError, listed
 from ..exercises.catalogue import exercises
 from ..parallel import cores, in_parallel
-from . import confine, process, reports, summary
+from . import confine, decisions, process, reports, summary
 from .collect import Submission, collect
 from .contents import Contents, Copy, sort_files
-from .gradebook import Gradebook, HandIn, Result, Student
+from .events import HandIn, Result, Student
+from .following import follow
+from .gradebook import Gradebook
 from .identity import identify_students
 from .limits import Limits
 from .process import Workers
+from .rereading import read_answers
 from .runner import run_notebook
-from .store import digest
 
 
-def grade(source: Path, out: Path, rules: Limits, jobs: int | None = None, chosen: Sequence[str] = ()) -> str:
+def grade(
+    source: Path,
+    out: Path,
+    rules: Limits,
+    jobs: int | None = None,
+    chosen: Sequence[str] = (),
+    course: Path | None = None,
+    handed_in: str = "",
+) -> str:
     """Grade what is new or changed in `source`, write the reports, and return a summary."""
     if out.resolve() == source.resolve():
         raise InputError("--out must be a folder of its own, not the folder of submissions.")
     if rules.isolated:
         _require_isolation(source, out)
-    return grade_submissions(collect(source, skip=out.resolve()), out, rules, jobs, chosen)
-
-
-def grade_submissions(
-    submissions: list[Submission], out: Path, rules: Limits, jobs: int | None = None, chosen: Sequence[str] = ()
-) -> str:
-    """`chosen` names the labs that the batch is for. By default they are those that most of it hands in."""
-    wanted = sorted(set(chosen)) or _usual_labs(submissions)
-    with closing(Gradebook(out, create=True)) as book, closing(Workers(rules, book.store.seed)) as workers:
-        keys, unlinked = identify_students(book, submissions, wanted)
-        batch = _Batch(book, workers, wanted, named=bool(chosen), alone=len(submissions) == 1)
-        work = list(zip(map(book.student, keys), submissions, strict=True))
-        ran = sum(in_parallel(lambda pair: batch.take(*pair), work, jobs or cores(), "Grading"))
+    submissions, times = collect(source, skip=out.resolve()), decisions.Times(handed_in)
+    with closing(Gradebook(out, create=True)) as book:
+        told = follow(book, course)
+        wanted = sorted(set(map(book.plan.lab_named, chosen))) or _usual_labs(submissions, book.plan.labs)
+        ran, keys, unlinked = grade_submissions(book, submissions, wanted, rules, jobs, named=bool(chosen))
+        times.record(book, [g for key in keys for g in book.grades(book.student(key)) if g.result.lab in wanted])
         notices = reports.write(book)
         lines = [
             f"Ran {ran} notebook(s) of {len(submissions)} student(s); any others were unchanged or unreadable.",
+            *told,
             *summary.of_batch(book, keys, wanted, unlinked),
             *summary.changes(book),
-            *summary.of_folder(book),
+            *summary.of_folder(book, wanted),
             *notices,
         ]
         book.store.set("reported", book.latest)
     return "\n".join(lines)
+
+
+def grade_submissions(
+    book: Gradebook, submissions: list[Submission], labs: list[str], rules: Limits, jobs: int | None, named: bool
+) -> tuple[int, list[str], list[str]]:
+    """Returns the number of notebooks that were run, and what `identify_students` found."""
+    with closing(Workers(rules, book.store.seed)) as workers:
+        keys, unlinked = identify_students(book, submissions, labs)
+        batch = _Batch(book, workers, labs, named, alone=len(submissions) == 1)
+        work = list(zip(map(book.student, keys), submissions, strict=True))
+        ran = sum(in_parallel(lambda pair: batch.take(*pair), work, jobs or cores(), "Grading"))
+    book.refresh()
+    return ran, keys, unlinked
 
 
 def _require_isolation(*private: Path) -> None:
@@ -68,10 +84,10 @@ def _require_isolation(*private: Path) -> None:
                 raise InputError(f"{path} lies inside {folder}, which submissions can read. Move it elsewhere.")
 
 
-def _usual_labs(submissions: list[Submission]) -> list[str]:
+def _usual_labs(submissions: list[Submission], among: list[str]) -> list[str]:
     """Those that most students hand in, or else the commonest. Of equals, the later lab is this week's."""
     contents = (sort_files(submission) for submission in submissions)
-    handed = [some for found in contents if (some := {*found.copies, *(file.lab for file in found.damaged)} - {""})]
+    handed = [some for found in contents if (some := {*found.copies, *(f.lab for f in found.damaged)} & {*among})]
     counts = Counter(lab for some in handed for lab in some)
     most = sorted(lab for lab, n in counts.items() if 2 * n > len(handed))
     return most or sorted(counts, key=lambda lab: (counts[lab], lab))[-1:]
@@ -163,22 +179,21 @@ class _Batch:
         files = {name: hashlib.sha256(data).hexdigest() for name, data in beside.items()}
         facts = [copy.notebook, files, contents.others, repr(self.workers.rules), _course_digest()]
         version = hashlib.sha256(json.dumps(facts).encode()).hexdigest()
-        for earlier in student.history:
+        for earlier in reversed(student.history):
             if earlier.version == version and earlier.total is not None:
                 return replace(earlier, student=student.key, handin=result.handin, counts=result.counts, who=""), None
 
         run = run_notebook(result.lab, copy.notebook, beside, self.workers)
-        answers = written_answers(result.lab, copy.notebook.cells)
         causes = {cause: [key for key in run.doubts if run.doubts[key] == cause] for cause in run.doubts.values()}
         doubts = [f"{listed(keys)} may be right, but {cause}" for cause, keys in causes.items() if keys]
         unused = [name for name in contents.others if not name.endswith(".py")]
         notes = [*doubts, *run.problems[:3], *([f"also handed in, not graded: {listed(unused, 5)}"] if unused else [])]
         result.version, result.note, result.typed_id = version, "; ".join(notes), run.typed_id
         result.points = {
-            k: None if k in run.doubts else round(exercises()[k].points * v.share, 2) for k, v in run.verdicts.items()
+            k: None if k in run.doubts else round(exercises()[k].points * v.share, 6) for k, v in run.verdicts.items()
         }
         result.mistakes = {k: list(map(asdict, v.diagnosis)) for k, v in run.verdicts.items() if v.diagnosis}
-        result.answer_digests = {key: digest(answer) for key, answer in answers.items()}
+        result.slips, answers = run.slips, read_answers(result, copy.notebook, self.book.plan)
         feedback = {key: {"html": verdict.html(), "text": str(verdict)} for key, verdict in run.verdicts.items()}
         detail = {"feedback": feedback, "problems": run.problems, "answers": answers, "code": run.code}
         return result, detail | {"doubts": run.doubts}

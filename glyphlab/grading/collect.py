@@ -16,7 +16,8 @@ from typing import IO, NamedTuple
 
 from ..errors import InputError
 from . import limits
-from .gradebook import HandIn
+from .events import HandIn
+from .lateness import own_dates
 from .platforms import sender
 
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "backups"}  # the last is from `glyphlab update`
@@ -79,9 +80,11 @@ def collect(source: Path, skip: Path | None = None) -> list[Submission]:
         key = handin.platform, handin.number, "" if handin.platform == "canvas" else handin.label
         return submissions.setdefault(key, Submission(replace(handin, source=origin)))
 
-    for name, date, open in entries:
-        handin, own_name = sender(name)
-        of(handin).files.append(File(replace(handin, sent=date, source=origin), own_name, open))
+    senders = [sender(name) for name, *_ in entries]
+    dated = own_dates([((h.number, h.label), date) for (h, _), (_, date, _) in zip(senders, entries, strict=True)])
+    for (handin, own_name), (_, date, open) in zip(senders, entries, strict=True):
+        handin = replace(handin, sent=date, dated=date in dated, source=origin)
+        of(handin).files.append(File(handin, own_name, open))
     for name in filter(_wanted, folders):  # an empty folder is a student to ask about
         of(replace(sender(f"{name}/")[0], file=""))
     if not submissions:

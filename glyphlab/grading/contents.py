@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..exercises.catalogue import labs
 from . import limits
 from .collect import File, Submission
-from .gradebook import HandIn
+from .events import HandIn
 
 
 class Copy(NamedTuple):

@@ -12,7 +12,8 @@ from typing import Any
 from . import confine
 from .batch import grade_submissions
 from .collect import File, Submission, walk
-from .gradebook import Gradebook, HandIn
+from .events import HandIn
+from .gradebook import Gradebook
 from .limits import Limits
 
 MEMORY_MB = 448  # with the grader's own processes, this fits Gradescope's default of 768 MB
@@ -29,14 +30,13 @@ def results(lab: str, submission: Path) -> dict[str, Any]:
     """The automatic points. Written answers are marked in Gradescope itself."""
     owner = HandIn("", "", "student")
     files = [File(replace(owner, file=name), name, open) for name, _, open in walk(submission)]
-    with tempfile.TemporaryDirectory() as folder:
-        grade_submissions([Submission(owner, files)], Path(folder), limits(), 1, [lab])
-        with closing(Gradebook(Path(folder))) as book:
-            grade = next(grade for grade in book.grades() if grade.result.lab == lab)
-            detail = book.detail(grade.result)
+    with tempfile.TemporaryDirectory() as folder, closing(Gradebook(Path(folder), create=True)) as book:
+        grade_submissions(book, [Submission(owner, files)], [lab], limits(), 1, named=True)
+        grade = next(grade for grade in book.grades() if grade.result.lab == lab)
+        detail = grade.detail
     formats = {"output_format": "text", "test_output_format": "text", "extra_data": {"status": grade.status}}
     if grade.result.points is None:  # the format has no way to leave a score out
-        said = f"Not graded, and this 0 is not a mark. No gradable copy of {lab} was found: {grade.note}."
+        said = f"Not graded, and this 0 is not a mark. No gradable copy of {lab} was found: {grade.result.note}."
         return {"score": 0, "output": f"{said} Please hand it in again.", "tests": [], **formats}
     tests = [
         {

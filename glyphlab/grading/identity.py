@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 
 from .collect import Submission
-from .gradebook import Gradebook, HandIn
+from .events import HandIn
+from .gradebook import Gradebook
 from .migration import UNKNOWN_PLATFORM
 from .platforms import likeness
 

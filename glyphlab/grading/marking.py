@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..course.lesson import WRITTEN_TASK_END
-from ..course.reading import template
+from ..course.tailoring import tailored
+from ..display import shown
 from ..errors import InputError
-from ..exercises.catalogue import exercises
 from ..exercises.exercise import WrittenExercise
 from . import prose
-from .gradebook import Gradebook, Mark, Result, Student, shown
+from .events import Mark, Result, Student
+from .gradebook import Gradebook
 from .platforms import squeezed
 from .store import digest
 
@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     question: str
     student: Student
     result: Result
+    book: Gradebook
 
     @property
     def digest(self) -> str:
@@ -37,7 +38,7 @@ class Entry(NamedTuple):
 
     @property
     def mark(self) -> Mark | None:
-        return self.student.marks.get(self.question)
+        return self.book.mark(self.student, self.question)
 
     @property
     def state(self) -> State:
@@ -47,7 +48,14 @@ class Entry(NamedTuple):
     @property
     def done(self) -> bool:
         mark = self.mark
-        return mark is not None and mark.ticks is not None and mark.answer == self.digest
+        return bool(self.adjusted) or (mark is not None and mark.ticks is not None and mark.answer == self.digest)
+
+    @property
+    def adjusted(self) -> str:
+        if not (by := self.student.decision("points", self.question)):
+            return ""
+        points = shown(by.value * self.book.plan.by_id[self.question].points)
+        return f"{by.who} has adjusted this to {points}, whatever is ticked."
 
     @property
     def blank_and_unmarked(self) -> bool:
@@ -58,22 +66,17 @@ class Marking:
     def __init__(self, book: Gradebook) -> None:
         self.book, self._built = book, -1
         self._questions: dict[str, list[Entry]] = {}
-        if not self.questions:
-            raise InputError(f"{book.folder} holds no written answers to mark.")
 
     @property
     def questions(self) -> dict[str, list[Entry]]:
         """Each question's answers as they stand now, in an order that tells nothing about the names."""
         self.book.refresh()
         if self._built != self.book.latest_result:
-            found: dict[str, list[Entry]] = {key: [] for key in exercises()}
-            ids = {
-                digest(f"{self.book.store.seed} {key.encode().hex()}"): one for key, one in self.book.students.items()
-            }
-            for id, student in sorted(ids.items()):
-                for result in student.results.values():
+            found: dict[str, list[Entry]] = {key: [] for key, e in self.book.plan.by_id.items() if e.points}
+            for id, student in sorted(by_hidden_id(self.book).items()):
+                for result in student.counted().values():
                     for key in result.answer_digests.keys() & found.keys():
-                        found[key].append(Entry(id, key, student, result))
+                        found[key].append(Entry(id, key, student, result, self.book))
             self._questions, self._built = {key: some for key, some in found.items() if some}, self.book.latest_result
         return self._questions
 
@@ -86,7 +89,7 @@ class Marking:
                 question = next(unfinished, next(iter(questions), ""))
             entries = questions.get(question, [])
             here = next((place for place, entry in enumerate(entries) if entry.id == answer), None)
-            if move == "next" or (here is None and not move):
+            if move == "next" or not entries or (here is None and not move):
                 taken, start = self._taken(window, question), 0 if here is None else here + 1
                 free = (e for e in entries[start:] + entries[:start] if not e.done and e.id not in taken)
                 entry = next(free, None)
@@ -112,13 +115,13 @@ class Marking:
         """Make each change whose `was` and `shown` still hold, and return those that were made."""
         made = []
         with self.book.store.transaction():
-            entries = self._entries(question)
+            entries, lines = self._entries(question), len(getattr(self.book.plan.by_id.get(question), "rubric", ()))
             for change in changes:
-                entry, now = entries.get(change["answer"]), _checked(question, change["now"])
+                entry, now = entries.get(change["answer"]), _checked(lines, change["now"])
                 if entry is None or entry.digest != change["shown"] or entry.state not in (change["was"], now):
                     continue
                 if entry.state != now:  # else this is a retry of a save whose reply was lost
-                    self.book.add(Mark(student=entry.student.key, exercise=question, who=who[:80], **now))
+                    self.book.add(Mark(student=entry.student.key, exercise=question, who=who[:80], lines=lines, **now))
                 made.append(change)
         return made
 
@@ -145,19 +148,24 @@ class Marking:
     def _view(self, window: str, question: str, entry: Entry | None) -> dict[str, Any]:
         questions = self.questions
         progress = [
-            {"id": key, "title": exercises()[key].title, "marked": sum(e.done for e in some), "total": len(some)}
+            {
+                "id": key,
+                "title": self.book.plan.by_id[key].title,
+                "marked": sum(e.done for e in some),
+                "total": len(some),
+            }
             for key, some in questions.items()
         ]
         if not (entries := questions.get(question)):
             return {"questions": progress, "question": None, "answer": None}
-        exercise = exercises()[question]
+        exercise = self.book.plan.by_id[question]
         assert isinstance(exercise, WrittenExercise)
-        cells = template(entries[0].result.lab).cells
+        cells = tailored(self.book.plan, entries[0].result.lab).cells
         task = next(cell.source for cell in cells if cell.metadata.get("exercise") == question)
         comments = Counter(mark.comment for e in entries if (mark := e.mark) and mark.comment.strip())
         about = {
             "id": question,
-            "task": prose.to_html(task.partition("\n")[2].rpartition("\n")[0] if WRITTEN_TASK_END in task else task),
+            "task": prose.to_html(task.partition("\n")[2].rpartition("\n")[0]),
             "rubric": list(map(prose.line, exercise.rubric)),
             "points": [shown(exercise.earned(lines)) for lines in range(len(exercise.rubric) + 1)],
             "blanks": sum(e.blank_and_unmarked for e in entries),
@@ -177,6 +185,7 @@ class Marking:
             "html": prose.to_html(source),
             "earlier": next((prose.to_html(self._text(entry, result)) for result in was), ""),
             "state": entry.state,
+            "adjusted": entry.adjusted,
             "who": mark.who if mark else "",
             "shared": entry.id in self._taken(window, question),
         }
@@ -186,13 +195,16 @@ class Marking:
         return _without_names(self.book.detail(result)["answers"][entry.question], entry.student)
 
 
-def _checked(question: str, state: State) -> State:
-    lines = range(len(getattr(exercises().get(question), "rubric", ())))
+def by_hidden_id(book: Gradebook) -> dict[str, Student]:
+    return {digest(f"{book.store.seed} {key.encode().hex()}"): student for key, student in book.students.items()}
+
+
+def _checked(lines: int, state: State) -> State:
     match state:
         case {"ticks": None | [*_] as ticks, "comment": str(comment), "answer": str(answer)}:
             if len(comment) > MAX_COMMENT:
                 raise InputError(f"A comment may have {MAX_COMMENT:,} characters at most.")
-            if all(type(tick) is int and tick in lines for tick in ticks or ()):
+            if all(type(tick) is int and tick in range(lines) for tick in ticks or ()):
                 return {"ticks": ticks and sorted(set(ticks)), "comment": comment, "answer": answer[:16]}
     raise InputError("That is not a mark for this question. Reload the page.")
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from ..exercises.catalogue import labs
-from .gradebook import HandIn
+from .events import HandIn
 
 _MOODLE = re.compile(r"(?P<label>.+?)_(?P<number>\d+)_assignsubmission_[a-z]+(_(?P<own>.*))?")
 _ID = r"[1-9]\d*"
@@ -55,6 +55,12 @@ def words(name: str) -> list[str]:
 
 def squeezed(name: str) -> str:
     return "".join(words(name))
+
+
+def spellings(name: str) -> set[str]:
+    """Squeezed, and beginning with each of its words, since Canvas puts the family name first."""
+    parts = words(name)
+    return {"".join(parts[k:] + parts[:k]) for k in range(len(parts))}
 
 
 def likeness(label: str, name: str) -> float:

@@ -1,54 +1,71 @@
 """Writes grades.csv, the class page and the feedback pages from the gradebook."""
 
 import csv
-import hashlib
 import io
 import re
 import sqlite3
-import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from ..course.tailoring import lab_title
-from ..display import page, spreadsheet_text
+from ..display import page, shown, spreadsheet_text, templates
 from ..exercises.catalogue import labs
 from ..files import write_whole
-from . import prose
-from .gradebook import Grade, Gradebook, Result, Student, shown
+from . import prose, rereading
+from .edits import write_table
+from .events import KINDS, Result, Student
+from .grade import Grade
+from .gradebook import Gradebook
+from .merging import described
 from .reteach import lab_report
 from .store import digest
+from .totals import counted_labs, totals
 
 COLUMNS = ["student", "notebook", "status", "auto_points", "auto_max", "manual_points", "manual_max", "note"]
-_HELPERS = {"prose": prose, "shown": shown, "lab_title": lab_title}
+LAST_COLUMNS = ["days_late", "late_penalty", "total", "total_max"]
+MOST_PAIRS = 200  # side by side on the class page. Each student's page in `mark` has all of theirs.
+
+templates().globals.update(prose=prose, shown=shown, lab_title=lab_title)
 
 
 def write(book: Gradebook) -> list[str]:
     """Bring every report up to date, and return anything that the instructor should be told."""
     with _one_at_a_time(book.folder):
         book.refresh()
+        rereading.reread(book)
+        rereading.compare(book)
         written, folder = int(book.store.setting("pages") or 0), book.folder / "feedback"
         folder.mkdir(exist_ok=True)
         pages = {page_name(student.name): student for student in book.students.values() if student.results}
         present = {path.name for path in folder.iterdir()}
         for name, student in pages.items():
-            if student.changed_at > written or name not in present:
-                _write(folder / name, feedback_page(book, student))
+            if max(student.changed_at, book.latest_course) > written or name not in present:
+                _write(folder / name, feedback_page(student, book.grades(student)))
         for name in present.intersection(map(page_name, book.names)) - pages.keys():  # a former name's
             (folder / name).unlink()
 
         grades = list(book.grades())
-        notices = _write_table(book, grades)
-        sections = [lab_report(lab, some) for lab in labs() if (some := [g for g in grades if g.result.lab == lab])]
-        review = [grade for grade in grades if grade.status != "graded" or grade.set_aside or grade.id_remark]
-        _write(book.folder / "class.html", page("class.html", labs=sections, review=review, **_HELPERS))
+        notices = write_table(book, "grades.csv", _grades(book, grades)) + write_table(
+            book, "totals.csv", _totals(book)
+        )
+        sections = [lab_report(book.plan, lab, some) for lab in labs() if (some := [g for g in grades if g.lab == lab])]
+        review = [
+            grade for grade in grades if grade.status != "graded" or grade.set_aside or grade.remarks or grade.unasked
+        ]
+        pairs = rereading.side_by_side(grades, MOST_PAIRS)
+        _write(book.folder / "class.html", page("class.html", labs=sections, review=review, pairs=pairs))
         book.store.set("pages", book.latest)
     return notices
 
 
-def feedback_page(book: Gradebook, student: Student) -> str:
-    notebooks = [(grade, book.detail(grade.result)) for grade in book.grades(student)]
-    return page("feedback.html", student=student, notebooks=notebooks, **_HELPERS)
+def feedback_page(student: Student, grades: Iterable[Grade]) -> str:
+    return page("feedback.html", student=student, grades=grades)
+
+
+def macros(template: str) -> Any:
+    return templates().get_template(template).module
 
 
 def page_name(student: str) -> str:
@@ -68,10 +85,11 @@ def write_history(book: Gradebook, out: Path) -> None:
             if kind == "result":
                 result = Result.from_event(data)
                 handin, what = result.handin, "hand-in" if result.counts else "hand-in, not counted"
+                score = Grade(book, book.student(result.student), result).would_get(result)
                 row = [
                     what,
                     result.lab,
-                    shown(result.total),
+                    score,
                     handin.file,
                     handin.attachment,
                     "late" if handin.late else "",
@@ -80,33 +98,45 @@ def write_history(book: Gradebook, out: Path) -> None:
             elif kind == "mark":
                 ticks = "not marked" if data["ticks"] is None else f"lines met: {[line + 1 for line in data['ticks']]}"
                 row = ["mark", data["exercise"], ticks, "", "", "", data["comment"]]
+            elif kind in ("decision", "conflict"):
+                event = KINDS[data.pop("kind", kind)](**data)
+                row = [kind, event.slot[1], "", "", "", "", described(book, event)]
             else:
                 continue
             writer.writerow(map(spreadsheet_text, [data["at"], data["who"], book.student(data["student"]).name, *row]))
 
 
-def _write_table(book: Gradebook, grades: list[Grade]) -> list[str]:
-    used = {grade.result.lab for grade in grades}
-    table = io.StringIO()
-    writer = csv.DictWriter(table, COLUMNS + [exercise.id for lab in labs() if lab in used for exercise in labs()[lab]])
-    writer.writeheader()
+def _grades(book: Gradebook, grades: list[Grade]) -> str:
+    asked = [exercise.id for lab in sorted({grade.lab for grade in grades}) for exercise in book.plan.exercises(lab)]
+    rows = [COLUMNS + asked + LAST_COLUMNS]
     for grade in grades:
-        texts = grade.student.name, grade.result.lab or grade.result.handin.file, grade.status
-        totals = map(shown, (*grade.total(written=False), *grade.total(written=True)))
-        row = [*map(spreadsheet_text, texts), *totals, spreadsheet_text(grade.note)]
-        writer.writerow(dict(zip(COLUMNS, row, strict=True)) | {e.id: shown(grade.points(e)) for e in grade.exercises})
+        points = {exercise.id: grade.points(exercise) for exercise in grade.exercises}
+        mark, maximum = grade.final()
+        days = grade.days_late if grade.lab in book.plan.deadlines else None
+        last = days, None if grade.penalty is None else grade.penalty * maximum, mark, maximum or None
+        rows.append(
+            [
+                *map(spreadsheet_text, (grade.student.name, grade.lab or grade.result.handin.file, grade.status)),
+                *map(shown, (*grade.total(written=False), *grade.total(written=True))),
+                spreadsheet_text(grade.note),
+                *map(shown, (*map(points.get, asked), *last)),
+            ]
+        )
+    return _csv(rows)
 
-    path, notices = book.folder / "grades.csv", []
-    old = hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""
-    if old and old not in book.store.setting("grades.csv").split():
-        copy = path.with_name(f"grades-edited-{time.strftime('%Y%m%d-%H%M%S')}-{old[:4]}.csv")
-        path.rename(copy)
-        notices.append(f"grades.csv had been edited by hand. That version is kept as {copy.name}.")
-        old = ""
-    # Both versions are ours, whichever an interruption leaves in place.
-    book.store.set("grades.csv", f"{old} {hashlib.sha256(table.getvalue().encode(errors='replace')).hexdigest()}")
-    _write(path, table.getvalue())
-    return notices
+
+def _totals(book: Gradebook) -> str:
+    counted = counted_labs(book)
+    rows = [
+        [spreadsheet_text(one.student.name), *map(shown, (*map(one.labs.get, counted), one.total)), one.note]
+        for one in totals(book)
+    ]
+    return _csv([["student", *counted, "total", "note"], *rows])
+
+
+def _csv(rows: list[list[str]]) -> str:
+    csv.writer(table := io.StringIO()).writerows(rows)
+    return table.getvalue()
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from .. import viz
 from ..course.companion import section_titles
+from ..course.plan import Plan
 from ..course.reading import section_of
-from ..exercises.catalogue import labs
 from ..exercises.exercise import Exercise, WrittenExercise
-from .gradebook import Grade
+from .grade import Grade
 
 MOST_POINTS = 6
 
@@ -22,21 +22,22 @@ class Trouble(NamedTuple):
     what: str
     section: str
     quote: str
+    mistake: str = ""
 
     @property
     def heading(self) -> str:
         return section_titles().get(self.section, "")
 
 
-def lab_report(lab: str, grades: list[Grade]) -> dict[str, Any]:
+def lab_report(plan: Plan, lab: str, grades: list[Grade]) -> dict[str, Any]:
     rows: list[dict[str, Any]] = []
     troubles: list[Trouble] = []  # each exercise's commonest
     rest: list[Trouble] = []
-    for exercise in labs()[lab]:
+    for exercise in plan.exercises(lab):
         known = [
             (g, points) for g in grades if (points := g.points(exercise)) is not None and exercise.id not in g.changed
         ]
-        if known:
+        if known and exercise.points:
             share = sum(points for _, points in known) / (len(known) * exercise.points)
             full = sum(points == exercise.points for _, points in known)
             rows.append(
@@ -51,8 +52,8 @@ def lab_report(lab: str, grades: list[Grade]) -> dict[str, Any]:
             found = sorted(_troubles(exercise, [grade for grade, _ in known], rows[-1]["section"]), key=_urgency)
             troubles, rest = troubles + found[:1], rest + found[1:]
     troubles.sort(key=_urgency)
-    scores = [grade.result.total for grade in grades if grade.result.total is not None]
-    possible = grades[0].total(written=False)[1] or 1
+    scores = [score for grade in grades if (score := grade.total(written=False)[0]) is not None]
+    possible = grades[0].final(auto_only=True)[1] or 1
     return {
         "name": lab,
         "graded": len(scores),
@@ -80,15 +81,16 @@ def _urgency(trouble: Trouble) -> float:
 def _troubles(exercise: Exercise, grades: list[Grade], section: str) -> Iterator[Trouble]:
     title = f"“{exercise.title}”"
     if isinstance(exercise, WrittenExercise):
+        marks = [mark.ticks for grade in grades if (mark := grade.mark(exercise.id)) and mark.ticks is not None]
         for number, line in enumerate(exercise.rubric):
-            if missed := sum(number not in (grade.student.marks[exercise.id].ticks or ()) for grade in grades):
-                yield Trouble(missed, len(grades), f"answers marked so far missed this line of {title}", section, line)
+            if missed := sum(number not in ticks for ticks in marks):
+                yield Trouble(missed, len(marks), f"answers marked so far missed this line of {title}", section, line)
         return
     named = [grade.result.mistakes.get(exercise.id, []) for grade in grades]
     about = {mistake["id"]: mistake for some in named for mistake in some}
     for id, students in Counter(mistake["id"] for some in named for mistake in some).items():
         what = f"students made one mistake in {title}, and were told"
-        yield Trouble(students, len(grades), what, about[id]["section"], about[id]["message"])
+        yield Trouble(students, len(grades), what, about[id]["section"], about[id]["message"], id)
     if rest := sum(not some and g.points(exercise) != exercise.points for g, some in zip(grades, named, strict=True)):
         yield Trouble(
             rest, len(grades), f"students left {title} blank, or went wrong in a way with no name", section, ""

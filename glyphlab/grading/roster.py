@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .gradebook import Grade
-from .platforms import likeness, squeezed, words
+from .events import HandIn
+from .platforms import likeness, spellings, squeezed, words
 
 MISSING, AMBIGUOUS, ANONYMOUS = "Not in the sheet", "Ambiguous, so not written", "Anonymous"
 
@@ -42,19 +43,18 @@ class Roster:
         self.platform, self.teams = platform, teams
         self._index: dict[tuple[str, str], list[Row]] = defaultdict(list)
         for row in rows:
-            parts = words(row.name)
-            spellings = {"".join(parts[k:] + parts[:k]) for k in range(len(parts))}
             for kind, keys in (
                 ("number", {row.number}),
                 ("identity", row.identities),
                 ("group", row.groups),
-                ("name", spellings),
+                ("name", spellings(row.name)),
             ):
                 for key in keys - {""}:
                     self._index[kind, key].append(row)
 
-    def match_all(self, grades: list[Grade]) -> list[Match]:
-        matches = list(map(self._match, grades))
+    def match_all(self, students: Iterable[list[HandIn]]) -> list[Match]:
+        """Each student is given by their hand-ins, of which the first matters most."""
+        matches = list(map(self._match, students))
         claims: dict[Row, int] = defaultdict(int)
         for match in matches:
             for row in [] if match.problem else match.rows:
@@ -64,8 +64,7 @@ class Roster:
             for m in matches
         ]
 
-    def _match(self, grade: Grade) -> Match:
-        handins = [grade.result.handin, *(result.handin for result in reversed(grade.student.history))]
+    def _match(self, handins: list[HandIn]) -> Match:
         handin = next((one for one in handins if one.platform != "anonymous"), None)
         if handin is None:
             return Match([], ANONYMOUS)
@@ -73,6 +72,8 @@ class Roster:
         if not handin.number:
             if rows := self._index["identity", plain(label)]:
                 return Match(rows, AMBIGUOUS if len(rows) > 1 else "")
+            if handin.platform == "moodle" and (members := self._index["group", squeezed(label)]):
+                return Match(members)
             rows = [row for word in words(label) if word.isdecimal() for row in self._index["identity", word]]
             return Match(rows, AMBIGUOUS if rows else MISSING)  # such as smith_101
 

@@ -30,6 +30,7 @@ class Run:
 
     verdicts: dict[str, Feedback] = field(default_factory=dict)  # the best on each exercise
     code: dict[str, str] = field(default_factory=dict)  # the cells that earned it
+    slips: dict[str, list[list[str]]] = field(default_factory=dict)  # of each version with only named mistakes
     doubts: dict[str, str] = field(default_factory=dict)  # why the grader may have cost an exercise its points
     problems: list[str] = field(default_factory=list)  # a line on each cell that failed
     typed_id: str = ""  # in a lab with personal exercises
@@ -151,9 +152,17 @@ class _Runner:
 
     def _offer(self, feedback: Feedback, cells: Any) -> None:
         def rank(verdict: Feedback) -> tuple[float, ...]:
-            return verdict.share, verdict.mistake is not None, verdict.status == "wrong"
+            return (
+                verdict.share,
+                verdict.explained,
+                -len(verdict.slips),
+                bool(verdict.mistake),
+                verdict.status == "wrong",
+            )
 
         key = feedback.exercise
+        if feedback.slips and [*feedback.slips] not in self.found.slips.setdefault(key, []):
+            self.found.slips[key].append([*feedback.slips])
         if rank(feedback) >= rank(self.found.verdicts.get(key, feedback)):
             self.found.verdicts[key] = feedback
             numbers = cells if isinstance(cells, list) else []

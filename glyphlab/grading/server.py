@@ -9,15 +9,18 @@ import sys
 import threading
 import time
 import webbrowser
+from collections import defaultdict
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from tornado import httpserver, netutil, web
 
 from ..display import page
 from ..errors import InputError
-from . import reports
+from . import lookup, reports
+from .following import follow, say, strangers
 from .gradebook import Gradebook
 from .marking import Marking
 from .store import user
@@ -26,10 +29,11 @@ PORT = 8765
 ADDRESS = "127.0.0.1"
 
 
-def serve(folder: Path, port: int | None, browser: bool) -> None:
+def serve(folder: Path, course: Path | None, port: int | None, browser: bool) -> None:
     """Until Ctrl-C."""
     sys.setswitchinterval(0.0005)  # or a save waits 5 ms for the reports' thread after each call to the database
     with closing(Gradebook(folder)) as book:
+        say([*follow(book, course), *strangers(book)])
         marking = Marking(book)
         with closing(Reporter(folder)) as reporter, suppress(KeyboardInterrupt):
             signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -45,8 +49,9 @@ async def _listen(marking: Marking, reporter: "Reporter", port: int | None, brow
             raise InputError(f"Port {port} cannot be used: {error.strerror}. Choose another with --port.") from None
         sockets = netutil.bind_sockets(0, ADDRESS)
     token, ticket = _token(marking.book.folder), secrets.token_urlsafe()
-    shared: dict[str, Any] = {"marking": marking, "reporter": reporter, "token": token, "tickets": {ticket}}
-    application = web.Application([("/", Page), ("/api/(go|look|save|blanks|leave)", Api)], log_function=id, **shared)
+    shared: dict[str, Any] = {"marking": marking, "reporter": reporter, "token": token, "tickets": {ticket}, "told": {}}
+    routes: Any = [("/", Page), ("/students", Students), ("/api/(go|look|save|blanks|leave)", Api)]
+    application = web.Application(routes, log_function=id, **shared)
     httpserver.HTTPServer(application, max_body_size=20 << 20).add_sockets(sockets)
     address = f"http://{ADDRESS}:{sockets[0].getsockname()[1]}/"
     print(
@@ -121,6 +126,15 @@ class _Guarded(web.RequestHandler):
             self.set_status(403)
             raise web.Finish("Open the address that `glyphlab mark` printed, with its token.")
 
+    def show(self, template: str, **values: Any) -> None:
+        nonce = secrets.token_hex(16)
+        self.set_header(
+            "Content-Security-Policy",
+            f"default-src 'none'; script-src 'nonce-{nonce}'; connect-src 'self'; img-src data:; "
+            "style-src 'unsafe-inline'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+        )
+        self.finish(page(template, nonce=nonce, user=user(), **values))
+
 
 class Page(_Guarded):
     def get(self) -> None:
@@ -129,13 +143,31 @@ class Page(_Guarded):
             self.settings["tickets"].remove(ticket)
             return self.redirect(f"/?token={self.settings['token']}")
         self.admit(self.get_query_argument("token", ""))
-        nonce = secrets.token_hex(16)
-        self.set_header(
-            "Content-Security-Policy",
-            f"default-src 'none'; script-src 'nonce-{nonce}'; connect-src 'self'; img-src data:; "
-            "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-        )
-        self.finish(page("marking.html", nonce=nonce, user=user()))
+        if not self.settings["marking"].questions:
+            return self.redirect(f"/students?token={self.settings['token']}")
+        self.show("marking.html")
+
+
+class Students(_Guarded):
+    """Plain forms. After a change the browser is sent back to the page, so that a reload repeats nothing."""
+
+    def get(self, refusal: str = "") -> None:
+        self.admit(self.get_query_argument("token", ""))
+        about = lookup.view(self.settings["marking"].book, self.get_argument("id", ""), self.get_argument("q", ""))
+        typed = {name: self.get_body_argument(name) for name in self.request.body_arguments}
+        told = self.settings["told"].pop(self.get_query_argument("told", ""), "") or self.settings["reporter"].trouble
+        self.show("students.html", token=self.settings["token"], told=told, refusal=refusal, typed=typed, **about)
+
+    def post(self) -> None:
+        self.admit(self.get_query_argument("token", ""))
+        form = defaultdict(str, {name: self.get_argument(name) for name in self.request.arguments})
+        try:
+            self.settings["told"][key := secrets.token_hex(4)] = lookup.act(self.settings["marking"].book, form)
+        except (InputError, OSError) as error:
+            self.set_status(400)
+            return self.get(str(error))
+        self.settings["reporter"].wanted.set()
+        self.redirect(f"/students?{urlencode({'token': form['token'], 'id': form['id'], 'told': key})}", status=303)
 
 
 class Api(_Guarded):

@@ -16,10 +16,11 @@ from typing import Any
 from ..errors import InputError
 from .migration import back_up, events_of_format_1
 
-FORMAT = 2
+FORMAT = 3
 FILE = "grading.sqlite"
 
-# A new kind of event needs no new format. `uid` tells events apart across copies of a folder.
+# Format 3 has the tables of 2, and kinds of event that an older release would pass over.
+# `uid` tells events apart across copies of a folder.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE events (id INTEGER PRIMARY KEY, uid TEXT UNIQUE, kind TEXT, who TEXT, at TEXT, data TEXT);
@@ -44,7 +45,7 @@ class Store:
     """Any number of threads and processes may use one file. An interruption loses nothing that was finished."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
-        self.folder, self.path = folder, folder / FILE
+        self.folder, self.path = folder, folder if folder.is_file() and not create else folder / FILE
         if create:
             folder.mkdir(parents=True, exist_ok=True)
         elif not self.path.is_file():
@@ -72,15 +73,17 @@ class Store:
                 if self._db.in_transaction:
                     self.sql("ROLLBACK")
 
-    def append(self, kind: str, data: dict[str, Any], who: str | None = None, at: str | None = None) -> None:
+    def append(
+        self, kind: str, data: dict[str, Any], who: str | None = None, at: str | None = None, uid: str = ""
+    ) -> None:
         at = datetime.now(UTC).isoformat(timespec="seconds") if at is None else at
-        values = secrets.token_hex(12), kind, user() if who is None else who, at, json.dumps(data)
+        values = uid or secrets.token_hex(12), kind, user() if who is None else who, at, json.dumps(data)
         self.sql("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", *values)
 
     def events(self, after: int = 0) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Each kind with its data, which here includes `id`, `who` and `at`."""
-        for id, kind, who, at, data in self.sql("SELECT id, kind, who, at, data FROM events WHERE id > ?", after):
-            yield kind, json.loads(data) | {"id": id, "who": who, "at": at}
+        """Each kind with its data, which here includes `id`, `uid`, `who` and `at`."""
+        for id, uid, kind, who, at, data in self.sql("SELECT * FROM events WHERE id > ?", after):
+            yield kind, json.loads(data) | {"id": id, "uid": uid, "who": who, "at": at}
 
     def keep(self, data: bytes) -> str:
         """Store bytes once, and return the key that `blob` takes."""
@@ -117,7 +120,7 @@ class Store:
         if version == 1:
             with self._guarded():
                 back_up(self.path)
-        for statement in _SCHEMA.split(";"):
+        for statement in _SCHEMA.split(";") if version < 2 else ():
             self.sql(statement)
         if version == 1:
             for kind, data in events_of_format_1(self.sql, self.keep):

@@ -100,6 +100,8 @@ function drawProgress(fresh) {
   button("blanks").textContent = `Give 0 to ${blanks === 1 ? "the blank answer" : `all ${blanks} blank answers`}`;
   const { marked, total } = fresh.questions.find((one) => one.id === here().question) ?? { marked: 0, total: 0 };
   $("place").textContent = `Answer ${fresh.answer?.place ?? "–"} of ${total}`;
+  $("adjusted").hidden = !($("adjusted").textContent = fresh.answer?.adjusted ?? "");
+  $("lookup").href = `/students?token=${token}`;
   $("shared").hidden = !fresh.answer?.shared;
   $("finished").hidden = Boolean(view.answer);
   $("finished").textContent =

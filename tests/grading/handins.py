@@ -9,7 +9,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
-from examples.sample_class import LAB, solved_cells
+from examples.submissions import LAB, solved_cells
 from glyphlab.exercises.catalogue import exercises, labs
 from glyphlab.grading import confine, reports
 from glyphlab.grading.gradebook import Gradebook
@@ -18,6 +18,7 @@ from glyphlab.grading.marking import Marking
 from ..course import notebook
 
 FULL = {exercise.id: exercise.points for exercise in labs()[LAB] if exercise.names}
+COPIED = "the notebook's code matches the published solutions"  # as every HandIn's does
 needs_isolation = pytest.mark.skipif(bool(confine.problem()), reason=str(confine.problem()))
 ISOLATION = ["--no-isolation"] * bool(confine.problem())
 

@@ -17,12 +17,12 @@ from functools import partial
 import nbformat
 import pytest
 
-from examples.sample_class import write_canvas_download
+from examples.submissions import write_canvas_download
 from glyphlab.grading import gradescope, reports
 from glyphlab.grading.gradebook import Gradebook
 
 from ..course import LABS, ROOT
-from .handins import FULL, ISOLATION, LAB, HandIn, by_student, mark_all, needs_isolation, points, rows
+from .handins import COPIED, FULL, ISOLATION, LAB, HandIn, by_student, mark_all, needs_isolation, points, rows
 
 AUTO = sum(FULL.values())
 
@@ -46,9 +46,7 @@ def test_300_students_get_exactly_their_marks_across_an_interruption(glyphlab, t
     assert 20 <= done < 300 and f"Ran {300 - done} " in glyphlab(*command).stdout
     assert {name: points(row) for name, row in by_student(tmp_path / "out").items()} == expected
     page = (tmp_path / "out/class.html").read_text(encoding="utf-8")
-    assert (
-        "300 graded" in page and "overlap-counted-twice" not in page and "Section 2.2, IoU: divide by the union" in page
-    )
+    assert "300 graded" in page and "Section 2.2, IoU: divide by the union" in page
 
 
 def test_every_solution_gets_full_marks_and_every_blank_lab_none(glyphlab, tmp_path):
@@ -58,7 +56,8 @@ def test_every_solution_gets_full_marks_and_every_blank_lab_none(glyphlab, tmp_p
     glyphlab("grade", tmp_path / "class", "--out", tmp_path / "out", "--timeout", 60, *ISOLATION)
     found = rows(tmp_path / "out")
     assert [row["notebook"] for row in found] == LABS * 2
-    assert [row["note"] for row in found if row["note"]] == ["the id 'example' is also used by the published solutions"]
+    shared = "the id 'example' is also used by the published solutions; "
+    assert [row["note"].removeprefix(shared) for row in found] == [""] * len(LABS) + [COPIED] * len(LABS)
     assert [row["auto_points"] for row in found] == ["0"] * len(LABS) + [row["auto_max"] for row in found[: len(LABS)]]
 
 
@@ -100,7 +99,7 @@ def test_regrading_keeps_marks_and_flags_a_changed_answer(glyphlab, small):
     assert (ann["manual_points"], ann["status"], ann["note"]) == (
         "3",
         "needs-review",
-        "F2-proof has changed since it was marked",
+        f"F2-proof has changed since it was marked; {COPIED}",
     )
     assert (bo["manual_points"], bo["status"], points(bo)) == ("3", "graded", FULL)
 
@@ -124,6 +123,16 @@ def test_a_stored_gradebook_opens_whole(glyphlab, tmp_path, version):
     for backup in out.glob("grading-*"):
         with closing(sqlite3.connect(backup)) as db:
             assert list(db.iterdump()) == before
+
+
+def test_a_stored_course_and_its_decisions_open_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "grading.sqlite")) as db:
+        db.executescript((ROOT / "tests/stored/grading-3.sql").read_text(encoding="utf-8"))
+    with closing(Gradebook(tmp_path)) as book:
+        reports.write(book)
+    (row,) = rows(tmp_path)
+    # F3 is worth 15 and adjusted to 11, a line of each rubric is met, and a day late costs a tenth of 40.
+    assert (row["status"], row["auto_points"], row["manual_points"], row["total"]) == ("graded", "25", "3", "24")
 
 
 def test_a_regrade_after_an_upgrade_lists_what_it_changed(glyphlab, tmp_path):

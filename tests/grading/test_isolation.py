@@ -15,7 +15,7 @@ from glyphlab.grading.collect import collect
 from glyphlab.grading.limits import Limits
 
 from ..course import ROOT
-from .handins import FULL, LAB, HandIn, by_student, needs_isolation, points, rows
+from .handins import COPIED, FULL, LAB, HandIn, by_student, needs_isolation, points, rows
 
 BLOCKED = {
     "solutions": "open({solutions!r}).read()",
@@ -88,7 +88,7 @@ def processes_in(folder):
 @needs_isolation
 def test_nothing_was_reached_or_left_behind(attempts):
     rows, root, tcp, udp, bystander = attempts
-    assert rows["control"]["note"] == ""
+    assert rows["control"]["note"] == COPIED
     assert [(p.read_text(), p.stat().st_mode & 0o777) for p in (root / "home").iterdir()] == [("private", 0o600)]
     for listener, receive in ((tcp, tcp.accept), (udp, lambda: udp.recv(1))):
         listener.setblocking(False)

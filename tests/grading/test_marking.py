@@ -1,6 +1,5 @@
 """The marking server, what it shows, and the pages that come of it."""
 
-import dataclasses
 import json
 import re
 import subprocess
@@ -15,7 +14,6 @@ import nbformat
 import psutil
 import pytest
 
-from glyphlab.exercises.catalogue import exercises, labs
 from glyphlab.grading import reports
 from glyphlab.grading.gradebook import Gradebook
 from glyphlab.grading.marking import Marking
@@ -80,7 +78,7 @@ def test_markers_are_handed_different_answers_and_browsing_marks_nothing(marking
     assert view.go("a", QUESTION, first["id"], 1)["answer"]["shared"]
     view.leave("a")
     assert view.go("c", QUESTION, "", "next")["answer"]["id"] == first["id"]
-    assert not any(student.marks for student in view.book.students.values())
+    assert not any(student.settled for student in view.book.students.values())
 
 
 def test_a_save_on_top_of_another_is_refused(marking, tmp_path):
@@ -177,11 +175,9 @@ def test_the_pages(glyphlab, tmp_path):
     assert "2 of the 2 answers marked so far missed" in page and "0 of 2 marked" in page
 
 
-def test_rubric_lines_share_the_points(marking, tmp_path, monkeypatch):
-    proof = exercises()[QUESTION]
-    eight = dataclasses.replace(proof, points=8, rubric=("a", "b", "c", "d"))
-    monkeypatch.setitem(labs(), LAB, [eight if exercise is proof else exercise for exercise in labs()[LAB]])
+def test_rubric_lines_share_the_points(marking, tmp_path):
     view = marking("One.", "Two.")
+    view.book.store.append("course", {"text": f"[points]\n{QUESTION} = 8"})
     view.save("ta", QUESTION, list(map(change, view.questions[QUESTION], ([0, 1, 2, 3], [2]))))
     reports.write(view.book)
     assert sorted(row[QUESTION] for row in by_student(tmp_path / "out").values()) == ["2", "8"]

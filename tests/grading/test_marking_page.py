@@ -139,3 +139,34 @@ def test_two_windows_through_a_regrade_and_a_restart(grade, window, tmp_path):
     assert marks(out) == dict.fromkeys(texts, "") | {first: "2", second: "3"}
     assert [page.stem for page in out.glob("feedback/*") if "first only" in page.read_text(encoding="utf-8")] == [first]
     assert {row["status"] for row in by_student(out).values()} == {"graded"} and not list(out.glob("grades-edited*"))
+
+
+def test_a_student_is_looked_up_and_settled(grade, browser, tmp_path):
+    (tmp_path / "course.toml").write_text("[deadlines]\n2 = 2026-01-01\n[late]\nper_day = 50")
+    grade({"<b>ada/a.ipynb": brief(1), "<b>ada/b.ipynb": brief(3), "ben.ipynb": brief(2)})
+    with marking_server(tmp_path / "out") as (url, _), browser.new_page() as page:
+        page.goto(url)  # lab 2 has no written answer
+        page.get_by_label("Find a student").fill("ADA")
+        page.keyboard.press("Enter")
+        expect(page.locator("h1")).to_have_text("<b>ada")
+        page.get_by_role("button", name="Count this one").last.click()
+
+        def send(form, value, reason="Asked"):
+            form.locator("[name=value]").fill(value)
+            form.locator("[name=reason]").fill(reason)
+            form.get_by_role("button", name="Save").click()
+
+        send(page.locator("form:has([value=time])"), "1")
+        expect(page.get_by_role("status")).to_contain_text("The mark for lab 02 is 2 of 6")
+        page.locator("summary", has_text="size-effect").click()
+        send(form := page.locator("form:has([value=size-effect])"), "7", "A long reason")
+        expect(page.get_by_role("alert")).to_contain_text("from 0 to 1")
+        expect(form.locator("[name=reason]")).to_have_value("A long reason")
+        send(form, "0.5")
+        expect(page.locator(".large")).to_have_text("Total: 2.5 of 6")
+        page.reload()
+        form.get_by_role("button", name="Undo").click()
+        expect(page.locator(".large")).to_have_text("Total: 2 of 6")
+        assert page.request.get(url.partition("?")[0] + "students").status == 403
+        assert page.request.post(url.partition("?")[0] + "students").status == 403
+    assert by_student(tmp_path / "out")["<b>ada"]["total"] == "2"

@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from glyphlab.errors import InputError
+from glyphlab.grading.filling import Choices, fill
 from glyphlab.grading.gradebook import Gradebook
 from glyphlab.grading.platforms import sender
-from glyphlab.grading.sheets import Choices, fill
 
 from ..course import ROOT
 from .handins import LAB, brief, by_student, mark_all, rows

@@ -90,7 +90,7 @@ def test_the_id_in_the_first_cell_earns_its_marks(marks, name):
 
 @pytest.mark.parametrize("name", ["copied", "in_check", "one_cell", "only_drill", "blank"])
 def test_a_classmates_id_elsewhere_earns_nothing(marks, name):
-    assert [marks[name][column] for column in ("status", "auto_points", "note")] == ["graded", "0", ""]
+    assert [marks[name][column] for column in ("status", "auto_points")] == ["graded", "0"]
 
 
 @pytest.mark.parametrize("name", ["no_id", "id_later", "no_quotes", "leading_zero"])

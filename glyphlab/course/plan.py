@@ -190,8 +190,10 @@ def _numbers(table: Any, where: str, keys: Iterable[str]) -> list[tuple[str, flo
 
 
 def _number(value: Any, where: str) -> float:
+    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?", value.strip()):
+        value = float(value)
     if type(value) not in (int, float) or not math.isfinite(value) or not 0 <= value <= 100_000:
-        raise InputError(f"{where} must be a number from 0 to 100000, with no quotes, not {value!r}")
+        raise InputError(f"{where} must be a number from 0 to 100000, not {value!r}")
     return value
 
 

@@ -72,7 +72,8 @@ class Marking:
         """Each question's answers as they stand now, in an order that tells nothing about the names."""
         self.book.refresh()
         if self._built != self.book.latest_result:
-            found: dict[str, list[Entry]] = {key: [] for key, e in self.book.plan.by_id.items() if e.points}
+            plan = self.book.plan
+            found: dict[str, list[Entry]] = {e.id: [] for lab in plan.labs for e in plan.exercises(lab) if e.points}
             for id, student in sorted(by_hidden_id(self.book).items()):
                 for result in student.counted().values():
                     for key in result.answer_digests.keys() & found.keys():

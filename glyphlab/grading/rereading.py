@@ -87,9 +87,9 @@ def side_by_side(grades: list[Grade], most: int) -> list[Pair]:
     return list(found.values())
 
 
-def own_cells(grade: Grade) -> str:
-    cells = read_notebook("", grade.book.store.blob(grade.result.handin.notebook)).cells
-    return "\n\n".join(cell.source[:20_000] for cell in cells if not is_untouched(grade.lab, cell.source))
+def own_cells(book: Gradebook, result: Result) -> str:
+    cells = read_notebook("", book.store.blob(result.handin.notebook)).cells
+    return "\n\n".join(cell.source[:20_000] for cell in cells if not is_untouched(result.lab, cell.source))
 
 
 @lru_cache(maxsize=512)  # the class page is written again after every save

@@ -27,7 +27,8 @@
 # %% [markdown]
 # **How it is marked.** Code and numbers are marked by the same `check` that you run here, on new
 # test inputs. `F1` and `F5-result` earn points part by part. Each of the other checked exercises earns all of its
-# points or none. A person marks the three written answers, point by point. You may check as often as you like, and hints cost nothing.
+# points or none, unless your instructor gives part credit.
+# A person marks the written answers, point by point. You may check as often as you like, and hints cost nothing.
 #
 # **How to answer.** Keep the given names of variables and functions, because the marking looks for them. You may add cells.
 # Type each written answer in its own cell, under the bold line that is already there.

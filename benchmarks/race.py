@@ -1,6 +1,5 @@
 """Times rivals in turns, so that a busy moment slows them all alike."""
 
-import os
 import statistics
 import subprocess
 import threading
@@ -76,10 +75,11 @@ class Usage(NamedTuple):
 
 
 def measured(command: Sequence[object], **options: Any) -> Usage:
-    """Run a command. CPU time includes its children, which both graders wait for; the peak is its own process's."""
+    """Run a command. CPU time is the whole machine's, so it misses no child; the peak is its own process's."""
 
     def busy() -> float:
-        return os.times().children_user + os.times().children_system
+        times = psutil.cpu_times()
+        return times.user + times.system + times.nice
 
     peak, cpu, start = 0, busy(), time.perf_counter()
     process = psutil.Popen(

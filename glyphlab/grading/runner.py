@@ -22,6 +22,7 @@ from .process import Workers
 from .watch import Died, Worker
 
 _JUDGING = threading.Lock()  # judging silences output and warnings, which all threads share
+_VERDICTS: dict[int, Feedback] = {}  # by digest: the same mistake gives the same values, whoever makes it
 
 
 @dataclass
@@ -135,12 +136,16 @@ class _Runner:
     def _judge(self, key: str, observed: dict[str, Any]) -> None:
         if doubt := _text(observed, "doubt"):
             self.found.doubts.setdefault(key, doubt)
-        if (digest := hash((key, json.dumps(observed.get("seen"))))) in self.judged:
+        if (digest := hash((key, self.workers.seed, json.dumps(observed.get("seen"))))) in self.judged:
             return
         self.judged.add(digest)
         with _JUDGING:
             try:
-                verdict = exercises()[key].judge(observed["seen"], self.workers.seed)
+                if len(_VERDICTS) > 500:
+                    _VERDICTS.clear()
+                if digest not in _VERDICTS:
+                    _VERDICTS[digest] = exercises()[key].judge(observed["seen"], self.workers.seed)
+                verdict = _VERDICTS[digest]
                 if key in self.personal:
                     own = exercises()[key].judge([self.found.typed_id, *observed["seen"][1:]], self.workers.seed)
                     if self.found.typed_id and verdict.share > own.share:

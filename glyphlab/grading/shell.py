@@ -4,6 +4,7 @@ import ast
 import copy
 import re
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Any, Protocol
 
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
@@ -34,9 +35,19 @@ class Shell(InteractiveShell):
         for statement in _one_import_each(nodelist):
             if self.listener.before(statement):
                 outcome = ExecutionResult(None)
-                await super().run_ast_nodes([statement], cell_name, "none", compiler, outcome)
+                await super().run_ast_nodes([self._undrawn(statement)], cell_name, "none", compiler, outcome)
                 self.listener.after(statement, outcome.error_before_exec or outcome.error_in_exec)
         return False
+
+    def _undrawn(self, statement: ast.stmt) -> ast.stmt:
+        """Nobody sees a chapter's picture that stands alone on its line, so only its arguments are worked out."""
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)) as function, arguments, keywords)):
+                module = self.user_ns.get(name)
+                if type(module) is ModuleType and module.__package__ == "glyphlab.viz.chapters":
+                    parts = ast.Tuple([function, *arguments, *(keyword.value for keyword in keywords)], ast.Load())
+                    return ast.copy_location(ast.Expr(ast.copy_location(parts, statement)), statement)
+        return statement
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         # In a real kernel every cell has a running loop, which a new task needs.

@@ -47,10 +47,11 @@ def warm_up(lab: str, seed: int) -> None:
     """Do once what every submission of the lab would do."""
     cells = json.loads((lab_folder() / f"{lab}.ipynb").read_bytes())["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    widgets = ["glyphlab.viz.live"] if any(cell["id"].endswith("-still") for cell in cells) else []
+    widgets = ["glyphlab.viz.live"] if "make_a_guess" in code else []
     for module in widgets + re.findall(r"^(?:from|import) ([\w.]+)", code, re.M):
         import_module(module)
-    trained_model()
+    if "trained_model" in code:
+        trained_model()
     for exercise in labs()[lab]:
         if isinstance(exercise, FunctionExercise):
             cases(exercise, seed)

@@ -208,6 +208,19 @@ def test_a_check_that_was_exported_for_nbgrader_is_noted_and_not_judged_in_the_w
         assert worker.ask("run", 10, number=3, source=edited, skip={})["problem"] == "raised AssertionError"
 
 
+def test_a_picture_that_nobody_sees_is_not_drawn_but_its_arguments_are_worked_out():
+    cells = {
+        "from glyphlab.viz.chapters import ch10; ch01 = []": "",
+        "ch10.scenes(*[ch01.append(1)], pred=ch01.append(2))": "",
+        "ch01.append(3); assert ch01 == [1, 2, 3]": "",
+        "kept = ch10.scenes(None, None)": "raised AttributeError",
+        "ch10.scenes(missing)": "raised NameError",
+    }
+    with closing(Workers(Limits(isolated=not ISOLATION), seed=1)) as workers, workers.fresh(LAB, {}, False) as worker:
+        for source, problem in cells.items():
+            assert worker.ask("run", 10, number=1, source=source, skip={})["problem"].partition(":")[0] == problem
+
+
 def test_the_interval_is_judged_by_the_notebooks_own_replicates(glyphlab, tmp_path):
     """These ends are 0.004 outside the exact ones: likely enough with 2,000 replicates, and not with 20,000."""
     answer = "f5_estimate, f5_low, f5_high, f5_baseline = 0.6626, 0.591, 0.732, 0"

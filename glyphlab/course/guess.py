@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..exercises.catalogue import lab_named
 from ..viz import text
 from . import memory
 from .companion import Question, companions
@@ -54,7 +55,7 @@ def back_to_guess(chapter: str) -> Any:
 
 
 def _question(chapter: str) -> tuple[str, Question]:
-    for lab, companion in companions().items():
-        if lab.startswith(str(chapter).zfill(2)) and companion["guess"]:
-            return lab, companion["guess"]
+    lab = lab_named(chapter, companions())
+    if guess := companions()[lab]["guess"]:
+        return lab, guess
     raise ValueError(f"Chapter {chapter} has no opening guess.")

@@ -10,8 +10,10 @@ from pathlib import Path
 from ..display import shown, spreadsheet_text
 from ..errors import InputError
 from ..files import write_whole
+from .events import Slot
+from .grade import Grade
 from .gradebook import Gradebook
-from .sheets import tables
+from .sheets import number_in, tables
 
 Table = dict[tuple[str, str], dict[str, str]]  # rows under their student and lab
 _SUMS = ("auto_points", "manual_points", "late_penalty")
@@ -53,40 +55,52 @@ def _edits(book: Gradebook, copy: Path) -> Iterator[str]:
     if after is None:
         yield "# Its edits cannot be listed: its header is gone, or it is not CSV UTF-8."
         return
-    since, grades = int(book.store.setting(copy.name) or 0), book.grades()
-    grades_by_row = {(_plain(spreadsheet_text(g.student.name)), g.lab): g for g in grades}
-    for (name, lab), row in after.items():
-        was, grade = before.get((name, lab), {}), grades_by_row.get((name, lab))
+    since = int(book.store.setting(copy.name) or 0)
+    grades = {(_plain(spreadsheet_text(grade.student.name)), grade.lab): grade for grade in book.grades()}
+    for key, row in after.items():
+        was = before.get(key) or dict.fromkeys(row, "")  # a column of the instructor's own is no edit
         edited = {
-            key: new
-            for key, new in row.items()
-            if key not in ("status", "note") and new != was.get(key, "" if not was else new)
+            name: new for name, new in row.items() if name not in ("status", "note") and new != was.get(name, new)
         }
-        if not grade or not was:
-            if edited:
-                cells = ", ".join(f"{key} {new!r}" for key, new in edited.items())
-                yield f"# No one line makes this edit: {name!r} {lab!r}, {cells}"
+        if key not in grades:
+            cells = ", ".join(f"{name} {new!r}" for name, new in edited.items())
+            yield from [f"# No one line makes this edit: {' '.join(key).strip()!r}, {cells}"] if edited else []
             continue
-        ids = {exercise.id.casefold(): exercise for exercise in book.plan.exercises(lab)}
-        wanted = {("points", ids[k].id): (new, shown(grade.points(ids[k]))) for k, new in edited.items() if k in ids}
-        if "days_late" in edited:
-            wanted["time", lab] = edited["days_late"] or "0", shown(grade.days_late)
-        if edited and not wanted:  # otherwise the sums were only kept in step
-            auto, manual, penalty = (row.get(key) or "0" for key in _SUMS)
-            numbers = all(re.fullmatch(r"[\d.]*\d", one) for one in (auto, manual, penalty))
-            total = edited.get("total") or (shown(float(auto) + float(manual) - float(penalty)) if numbers else "")
-            if edited.keys() & {"total", *_SUMS}:
-                wanted["points", lab] = total, shown(grade.final()[0])
         reason = row["note"] if row.get("note", "") not in ("", was.get("note")) else "Corrected by your instructor"
-        for (topic, of), (new, now) in wanted.items():
-            later = grade.student.settled.get((topic, of))  # type: ignore[arg-type]
+        for slot, new, now in _wanted(grades[key], row, edited):
+            later = grades[key].student.settled.get(slot)
             if new != now and not (later and later.id > since):
-                number = new if re.fullmatch(r"[\d.]+", new) else "POINTS"
-                words = [str(book.folder), grade.student.name, of[:2] if of == lab else of]
-                options = [*(["--days-late", number] if topic == "time" else []), "--reason", reason]
-                words += [number] if topic == "points" else []
-                dashed = any(word.startswith("-") for word in words)
-                yield shlex.join(["glyphlab", "adjust", *([*options, "--", *words] if dashed else words + options)])
+                yield _command(grades[key], slot, new if re.fullmatch(r"[\d.]+", new) else "POINTS", reason)
+
+
+def _wanted(grade: Grade, row: dict[str, str], edited: dict[str, str]) -> list[tuple[Slot, str, str]]:
+    """What each edit is about, its value, and the gradebook's."""
+    wanted: list[tuple[Slot, str, str]] = [
+        (("points", exercise.id), edited[exercise.id.casefold()], shown(grade.points(exercise)))
+        for exercise in grade.exercises + grade.unasked
+        if exercise.id.casefold() in edited
+    ]
+    if "days_late" in edited:
+        wanted.append((("time", grade.lab), edited["days_late"] or "0", shown(grade.days_late)))
+    if wanted or not edited.keys() & {"total", *_SUMS}:  # beside other edits, the sums were only kept in step
+        return wanted
+    sums = [number_in(row.get(name, "")) for name in _SUMS]
+    total = "?" if None in sums or grade.unasked else shown((sums[0] or 0) + (sums[1] or 0) - (sums[2] or 0))
+    return [(("points", grade.lab), edited.get("total") or total, shown(grade.final()[0]))]
+
+
+def _command(grade: Grade, slot: Slot, number: str, reason: str) -> str:
+    topic, of = slot
+    words, options = (
+        [str(grade.book.folder), grade.student.name, of[:2] if of == grade.lab else of],
+        ["--reason", reason],
+    )
+    if topic == "time":
+        options += ["--days-late", number]
+    else:
+        words.append(number)
+    dashed = any(word.startswith("-") for word in words)
+    return shlex.join(["glyphlab", "adjust", *([*options, "--", *words] if dashed else words + options)])
 
 
 def _read(path: Path) -> Table | None:

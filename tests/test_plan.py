@@ -56,6 +56,7 @@ rubric = ["Secret line", "Another"]
         ("points = 3", "points must be a table"),
         ("[deadlines]\n2 = '01/02/2027'", "must be a date such as"),
         ("[extensions]\nann = { 2 = 2027-01-01 }", "after that lab's date"),
+        ('[questions.q]\nlab = 2\nrubric = ["a"]\ntask = "$a \\neq 1$"', "needs 'single'"),
         ("[questions.iou]", "an id that no exercise has"),
         ("[questions.q]\nlab = 2\nrubrik = ['a']", "The nearest is 'rubric'"),
         ("[questions.q]\nlab = 2\nrubric = ['a']", "questions.q.task must be given"),

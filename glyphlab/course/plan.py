@@ -21,6 +21,7 @@ from .workfolder import PUBLIC, lab_folder
 FILE = "course.toml"
 EXCUSED = "excused"
 MAX_BYTES = 1 << 20
+_BACKSLASH = "has a backslash, so it needs 'single' or '''triple single''' quotes"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -123,7 +124,12 @@ class Plan:
 
 def parse(text: str, name: object = FILE) -> Plan:
     try:
-        return Plan(tomllib.loads(text), text)
+        plan = Plan(tomllib.loads(text), text)
+        for question in plan.questions:
+            formulas = (formula for part in (question.task, *question.rubric) for formula in part.split("$")[1::2])
+            if any("\n" in formula and formula.replace("\n", "\\n") in text for formula in formulas):  # as in \neq
+                raise InputError(f"questions.{question.id} {_BACKSLASH}")
+        return plan
     except tomllib.TOMLDecodeError as error:
         advice = (
             "Text needs quotes, and 'single' ones round a backslash. A number has no 0 in front. A time has seconds"
@@ -207,5 +213,5 @@ def _text(value: Any, where: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"{where} must be given, as text in quotes")
     if re.search(r"[\b\f]|[^\n\t]\t[a-z]|\r[a-z]", value):  # what double quotes make of \frac or \times
-        raise InputError(f"{where} has a backslash, so it needs 'single' or '''triple single''' quotes")
+        raise InputError(f"{where} {_BACKSLASH}")
     return value.strip()

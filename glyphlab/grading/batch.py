@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from .collect import Submission, collect
 from .contents import Contents, Copy, sort_files
 from .events import HandIn, Result, Student
 from .following import follow
+from .grade import Grade
 from .gradebook import Gradebook
 from .identity import identify_students
 from .limits import Limits
@@ -45,12 +46,14 @@ def grade(
         told = follow(book, course)
         wanted = sorted(set(map(book.plan.lab_named, chosen))) or _usual_labs(submissions, book.plan.labs)
         ran, keys, unlinked = grade_submissions(book, submissions, wanted, rules, jobs, named=bool(chosen))
-        times.record(book, [g for key in keys for g in book.grades(book.student(key)) if g.result.lab in wanted])
+        graded = ((key, result) for key in keys for lab in wanted for result in book.student(key).hand_ins(lab))
+        own = [Grade(book, book.student(key), result) for key, result in graded if result.handin.notebook in keys[key]]
+        told += times.record(book, own)
         notices = reports.write(book)
         lines = [
             f"Ran {ran} notebook(s) of {len(submissions)} student(s); any others were unchanged or unreadable.",
             *told,
-            *summary.of_batch(book, keys, wanted, unlinked),
+            *summary.of_batch(book, list(keys), wanted, unlinked),
             *summary.changes(book),
             *summary.of_folder(book, wanted),
             *notices,
@@ -61,15 +64,15 @@ def grade(
 
 def grade_submissions(
     book: Gradebook, submissions: list[Submission], labs: list[str], rules: Limits, jobs: int | None, named: bool
-) -> tuple[int, list[str], list[str]]:
-    """Returns the number of notebooks that were run, and what `identify_students` found."""
+) -> tuple[int, dict[str, set[str]], list[str]]:
+    """Returns how many notebooks were run, each student's notebooks, and the names that were not linked."""
     with closing(Workers(rules, book.store.seed)) as workers:
         keys, unlinked = identify_students(book, submissions, labs)
         batch = _Batch(book, workers, labs, named, alone=len(submissions) == 1)
         work = list(zip(map(book.student, keys), submissions, strict=True))
         ran = sum(in_parallel(lambda pair: batch.take(*pair), work, jobs or cores(), "Grading"))
     book.refresh()
-    return ran, keys, unlinked
+    return ran, batch.notebooks, unlinked
 
 
 def _require_isolation(*private: Path) -> None:
@@ -100,10 +103,13 @@ class _Batch:
     labs: list[str]
     named: bool  # the instructor said which labs it is for
     alone: bool  # it holds one student
+    notebooks: dict[str, set[str]] = field(default_factory=dict)
 
     def take(self, student: Student, submission: Submission) -> int:
         """Record one student's results together, and return how many notebooks had to be run."""
         contents = sort_files(submission)
+        found = (copy.handin.notebook for copies in contents.copies.values() for copy in copies)
+        self.notebooks.setdefault(student.key, set()).update(found)
         unscored = self._unscored(student, submission, contents)
         results = [result for result in unscored.values() if self._is_news(student, result)]
         graded = []
@@ -134,6 +140,8 @@ class _Batch:
             return True
         if handin.attachment and stored.handin.attachment and int(handin.attachment) < int(stored.handin.attachment):
             return False
+        if handin.platform == "moodle" and handin.sent < stored.handin.sent and not handin.same_file(stored.handin):
+            return False
         # An old download that is graded again must not undo a file that was graded in its place.
         replaced = stored.handin.source != handin.source and stored.handin.notebook != handin.notebook
         return not (replaced and any(r.counts and handin.same_file(r.handin) for r in student.history))
@@ -160,7 +168,8 @@ class _Batch:
         elif len(self.labs) == 1 and lacking and lacking[0] not in student.results and not contents.damaged:
             # In a folder that simply mixes labs, a student with another lab lacks nothing.
             closed = (r.handin for lab, r in student.results.items() if lab in contents.copies)
-            if self.named or any(not set(h.batch) & set(self.labs) and not contents.holds(h) for h in closed):
+            one_assignment = self.named or (self.book.course and first.platform)
+            if one_assignment or any(not set(h.batch) & set(self.labs) and not contents.holds(h) for h in closed):
                 reasons[lacking[0]] = first, f"handed in {listed(list(contents.copies))} instead"
 
         results = {}

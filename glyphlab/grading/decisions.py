@@ -1,6 +1,7 @@
 """What an instructor can decide: points, the time of a hand-in, and the file that counts."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -58,7 +59,7 @@ def set_lateness(book: Gradebook, student: Student, lab: str, when: str | None, 
     due, grade = book.due(student, lab), _grade(book, student, lab)
     if not grade or grade.result.points is None or due is None or due == datetime.max:
         raise InputError(f"{student.name} has no graded hand-in for {lab}, or no deadline for it in course.toml.")
-    decision = Decision(student=student.key, topic="time", of=lab, notebook=grade.result.handin.notebook, who=who)
+    decision = Decision(student=student.key, topic="time", of=grade.file_key, who=who)
     if when is not None:
         time = (
             due + int(when) * DAY
@@ -96,21 +97,36 @@ class Times:
             if not self.times:
                 raise InputError(f"{given} has no times under 'Last modified (submission)'. Download it in English.")
 
-    def record(self, book: Gradebook, grades: list[Grade]) -> None:
+    def record(self, book: Gradebook, grades: list[Grade]) -> Iterator[str]:
+        """`grades` are of the batch's own notebooks, whether they count or not. Yields what has changed."""
+        times = [self.time if grade.days_late is None or len(grades) == 1 else None for grade in grades]
         if self.sheet:
-            matches = Roster("moodle", self.sheet.rows, self.sheet.teams).match_all(grade.handins for grade in grades)
-            times = [None if match.problem else self.times.get(match.rows[0]) for match in matches]
-        else:
-            times = [self.time if grade.days_late is None or len(grades) == 1 else None for grade in grades]
+            students = {grade.student.key: grade for grade in grades}
+            matches = Roster("moodle", self.sheet.rows, self.sheet.teams).match_all(
+                g.handins for g in students.values()
+            )
+            rows = {key: match.rows for key, match in zip(students, matches, strict=True) if not match.problem}
+            for key, some in rows.items():
+                book.note_members(students[key].student, students[key].lab, some)
+            times = [self.times.get(rows[g.student.key][0]) if g.student.key in rows else None for g in grades]
+        dated = [(grade, time) for grade, time in zip(grades, times, strict=True) if time and self._holds(grade, time)]
         with book.store.transaction():
-            for grade, time in zip(grades, times, strict=True):
-                told = grade.time_decision
-                # An instructor's own word has a reason, and outlasts this.
-                if time and not (told and (told.reason or told.value <= time.isoformat() and self.sheet)):
-                    notebook, value = grade.result.handin.notebook, time.isoformat()
-                    book.add(
-                        Decision(student=grade.student.key, topic="time", of=grade.lab, value=value, notebook=notebook)
-                    )
+            for grade, time in dated:
+                book.add(Decision(student=grade.student.key, topic="time", of=grade.file_key, value=time.isoformat()))
+        before = [grade.days_late for grade, _ in dated]
+        book.refresh()
+        if self.sheet or self.time:
+            yield f"--handed-in gave {len(dated)} hand-in(s) a new time."
+        for (grade, _), days in zip(dated, before, strict=True):
+            if days not in (None, now := Grade(book, grade.student, grade.result).days_late):
+                yield f"  {grade.student.name}, {grade.lab}: {days} → {now} day(s) late"
+
+    def _holds(self, grade: Grade, time: datetime) -> bool:
+        """An instructor's own word, which has a reason, outlasts this. A later worksheet may be about a later file."""
+        if told := grade.time_decision:
+            return not told.reason and (time.isoformat() < told.value or not self.sheet)
+        later = (time - DAY).isoformat() > grade.result.handin.sent
+        return not (self.sheet and later and len(grade.student.hand_ins(grade.lab)) > 1)
 
 
 def _moodle_time(cell: str) -> datetime:

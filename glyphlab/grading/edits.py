@@ -58,13 +58,15 @@ def _edits(book: Gradebook, copy: Path) -> Iterator[str]:
     since = int(book.store.setting(copy.name) or 0)
     grades = {(_plain(spreadsheet_text(grade.student.name)), grade.lab): grade for grade in book.grades()}
     for key, row in after.items():
-        was = before.get(key) or dict.fromkeys(row, "")  # a column of the instructor's own is no edit
+        was = before.get(key) or dict.fromkeys(row, "")
+        own = {name: new for name, new in row.items() if name not in was and number_in(new)}  # such as a bonus
         edited = {
             name: new for name, new in row.items() if name not in ("status", "note") and new != was.get(name, new)
         }
+        if odd := own | ({} if key in grades else edited):
+            cells = ", ".join(f"{name} {new!r}" for name, new in odd.items())
+            yield f"# No line is known for {' '.join(key).strip()!r}, {cells}. Adjust, then delete the file."
         if key not in grades:
-            cells = ", ".join(f"{name} {new!r}" for name, new in edited.items())
-            yield from [f"# No one line makes this edit: {' '.join(key).strip()!r}, {cells}"] if edited else []
             continue
         reason = row["note"] if row.get("note", "") not in ("", was.get("note")) else "Corrected by your instructor"
         for slot, new, now in _wanted(grades[key], row, edited):
@@ -81,7 +83,7 @@ def _wanted(grade: Grade, row: dict[str, str], edited: dict[str, str]) -> list[t
         if exercise.id.casefold() in edited
     ]
     if "days_late" in edited:
-        wanted.append((("time", grade.lab), edited["days_late"] or "0", shown(grade.days_late)))
+        wanted.append((("time", grade.file_key), edited["days_late"] or "0", shown(grade.days_late)))
     if wanted or not edited.keys() & {"total", *_SUMS}:  # beside other edits, the sums were only kept in step
         return wanted
     sums = [number_in(row.get(name, "")) for name in _SUMS]
@@ -92,7 +94,7 @@ def _wanted(grade: Grade, row: dict[str, str], edited: dict[str, str]) -> list[t
 def _command(grade: Grade, slot: Slot, number: str, reason: str) -> str:
     topic, of = slot
     words, options = (
-        [str(grade.book.folder), grade.student.name, of[:2] if of == grade.lab else of],
+        [str(grade.book.folder), grade.student.name, of[:2] if of.startswith(grade.lab) else of],
         ["--reason", reason],
     )
     if topic == "time":

@@ -80,6 +80,10 @@ class Mark(Event):
         return "mark", self.exercise
 
     @property
+    def about(self) -> str:
+        return self.exercise
+
+    @property
     def value(self) -> object:
         return self.ticks, self.comment.strip()
 
@@ -92,7 +96,7 @@ class Decision(Event):
     """
 
     topic: Topic
-    of: str
+    of: str  # an exercise or a lab. A time is of "lab notebook".
     value: Any = None
     reason: str = ""
     notebook: str = ""  # that it was made on
@@ -101,6 +105,10 @@ class Decision(Event):
     @property
     def slot(self) -> Slot:
         return self.topic, self.of
+
+    @property
+    def about(self) -> str:
+        return self.of.partition(" ")[0]
 
 
 KINDS: dict[str, type[Mark | Decision]] = {"mark": Mark, "decision": Decision}
@@ -117,6 +125,7 @@ class Student:
     results: dict[str, Result] = field(default_factory=dict)  # as `grade` left them; see `counted`
     settled: dict[Slot, Any] = field(default_factory=dict)  # the latest mark or decision
     conflicts: dict[Slot, Any] = field(default_factory=dict)  # what another copy of the folder has there
+    members: dict[str, list[str]] = field(default_factory=dict)  # of a group, in each lab
     changed_at: int = 0  # the id of their latest event
 
     def decision(self, topic: Topic, of: str) -> Decision | None:

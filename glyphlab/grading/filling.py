@@ -43,6 +43,8 @@ class Entry(NamedTuple):
     maximum: float
     remark: str
     comment: str
+    lab: str = ""
+    given: bool = False
 
 
 def fill(platform: str, book: Gradebook, path: Path, out: Path, choices: Choices) -> str:
@@ -50,11 +52,18 @@ def fill(platform: str, book: Gradebook, path: Path, out: Path, choices: Choices
     require_new(out)
     if choices.total and choices.lab:
         raise InputError("Give --lab or --total, not both.")
-    sheet, entries = (
-        sheets.read(platform, path, choices.column),
+    sheet = sheets.read(platform, path, choices.column)
+    roster, entries = (
+        Roster(platform, sheet.rows, sheet.teams),
         list((_totals if choices.total else _marks)(book, choices)),
     )
-    matches = Roster(platform, sheet.rows, sheet.teams).match_all(entry.handins for entry in entries)
+    # A mark that was given with no hand-in goes before that of the student's group.
+    given = iter(first := roster.match_all(entry.handins for entry in entries if entry.given))
+    handed, taken = (
+        iter(roster.match_all(e.handins for e in entries if not e.given)),
+        {r for m in first if not m.problem for r in m.rows},
+    )
+    matches = [next(given if entry.given else handed) for entry in entries]
     done, told, point = 0, defaultdict(list), sheet.decimal_mark
     for entry, (rows, problem) in zip(entries, matches, strict=True):
         name = entry.student.name
@@ -62,10 +71,12 @@ def fill(platform: str, book: Gradebook, path: Path, out: Path, choices: Choices
             told[problem or entry.remark].append(
                 f"{name} (could be {' or '.join(map(str, rows))})" if problem == AMBIGUOUS else name
             )
+        if entry.lab and not problem:
+            book.note_members(entry.student, entry.lab, rows)
         if problem or entry.mark is None:
             continue
         mark = shown(entry.mark * _factor(sheet.maximum, entry.maximum, choices.scale))
-        for row in rows:
+        for row in rows if entry.given else (row for row in rows if row not in taken):
             held = sheets.cell_of(row.cells, sheet.column)
             same = sheets.number_in(held) == float(mark)
             if not same and held not in ("", "-"):
@@ -129,12 +140,21 @@ def _marks(book: Gradebook, choices: Choices) -> Iterator[Entry]:
         comment = reports.macros("marked.html").comment(grade, choices.auto_only)
         handins = grade.handins if grade.result.id else _in_another_assignment(grade.handins)
         mark = grade.final(auto_only=choices.auto_only)
-        yield Entry(grade.student, handins, *mark, unfinished(grade, choices.auto_only) or aside, str(comment))
+        yield Entry(
+            grade.student,
+            handins,
+            *mark,
+            unfinished(grade, choices.auto_only) or aside,
+            str(comment),
+            grade.lab,
+            not grade.result.id,
+        )
 
 
 def _totals(book: Gradebook, choices: Choices) -> Iterator[Entry]:
     for student, labs, total, remarks in totals(book, auto_only=choices.auto_only):
         handins = _in_another_assignment([result.handin for result in reversed(student.history)])
+        handins = handins or [HandIn("moodle", "", student.name)]  # known only as a member of a group
         zero = f"Counted 0 for lab {listed(remarks[MISSING])}, with nothing handed in" if MISSING in remarks else ""
         parts = listed([f"lab {lab[:2]} {shown(mark)}%" for lab, mark in labs.items()])
         yield Entry(

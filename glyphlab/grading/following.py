@@ -1,6 +1,7 @@
 """Keeps a gradebook on its course.toml, wherever a command is run from."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from ..errors import InputError
 from . import reports
 from .gradebook import Gradebook
 from .rereading import reread
+from .totals import counted_labs, totals
 
 
 @contextmanager
@@ -46,11 +48,24 @@ def follow(book: Gradebook, course: Path | None) -> list[str]:
     book.refresh()
     reread(book)
     moved = [f"  {key}: {before[key]} → {now}" for key, now in _marks(book).items() if before.get(key, now) != now]
-    return [f"Now following {path.resolve()}." + (f" {len(moved)} mark(s) changed:" if moved else ""), *moved]
+    return [
+        f"Now following {path.resolve()}." + (f" {len(moved)} mark(s) changed:" if moved else ""),
+        *moved,
+        *_gone(book),
+    ]
 
 
 def strangers(book: Gradebook) -> list[str]:
     return [f"Under [extensions] in {plan.FILE}: {problem}" for problem in book.extensions()[1].values()]
+
+
+def _gone(book: Gradebook) -> list[str]:
+    marked = Counter(of for one in book.students.values() for topic, of in one.settled if topic == "mark")
+    return [
+        f"The {count} mark(s) for {key} do not count until a question has that id again. Change only its title."
+        for key, count in marked.items()
+        if key not in book.plan.by_id
+    ]
 
 
 def _marks(book: Gradebook) -> dict[str, str]:
@@ -59,6 +74,8 @@ def _marks(book: Gradebook) -> dict[str, str]:
         mark, maximum = grade.final(auto_only=(auto := grade.final()[0] is None))
         said = "no mark" if mark is None else f"{shown(mark)} of {shown(maximum)}{' automatic points' if auto else ''}"
         marks[f"{grade.student.name}, {grade.lab}"] = said
+    if len(counted_labs(book)) > 1:
+        marks |= {f"{one.student.name}, total": shown(one.total) or "no mark" for one in totals(book)}
     return marks
 
 

@@ -102,12 +102,21 @@ class Grade:
             return days_after(datetime.fromisoformat(told.value), due, plan.late["grace_minutes"])
         same = [r.handin for r in self.student.history if r.handin.notebook == self.result.handin.notebook]
         days = days_late(same, due, plan.late["grace_minutes"], extended=due != plan.deadlines[self.lab])
-        return None if days and self._unclaimed else days
+        return None if days and (self._unclaimed or self._replaces) else days
 
     @property
     def time_decision(self) -> Decision | None:
-        told = self.student.decision("time", self.lab)
-        return told if told and told.notebook == self.result.handin.notebook else None
+        return self.student.decision("time", self.file_key)
+
+    @property
+    def file_key(self) -> str:
+        return f"{self.lab} {self.result.handin.notebook}"
+
+    @property
+    def _replaces(self) -> bool:
+        """The instructor may have mended an earlier file, and so given it a new date."""
+        first = next((r.handin for r in self.student.history if r.lab == self.lab and r.handin.file), None)
+        return first is not None and first.notebook != self.result.handin.notebook
 
     @property
     def penalty(self) -> float | None:
@@ -151,8 +160,8 @@ class Grade:
     def conflicts(self) -> list[Mark | Decision]:
         """What another copy of the folder says, where this one says otherwise."""
         mine = [self.lab, *(e.id for e in self.exercises)]
-        found = [(slot, one) for slot, one in self.student.conflicts.items() if slot[1] in mine]
-        return [one for (topic, of), one in found if topic != "mark" or not self.adjusted(of)]
+        found = [one for one in self.student.conflicts.values() if one.about in mine]
+        return [one for one in found if isinstance(one, Decision) or not self.adjusted(one.about)]
 
     @cached_property
     def status(self) -> str:
@@ -201,6 +210,8 @@ class Grade:
             return f"{self.days_late} day(s) late" if self.days_late else "late, as Canvas says" if flagged else ""
         if self._unclaimed:
             return f"late, unless the extension for {self._unclaimed[0]!r} is meant for this student"
+        if self._replaces:
+            return "it is not known whether this was late: it replaces an earlier file"
         if self.result.handin.late:
             return "late, as Canvas says, but it is not known by how many days"
         return f"it is not known whether this was late: the file is dated {self.result.handin.sent.replace('T', ' ')}"
@@ -211,7 +222,7 @@ class Grade:
         parts = [
             *(f"{key} has changed since it was marked" for key in self.changed),
             *(f"{key} has changed since it was adjusted" for key in self.outdated),
-            *(f"{one.who} has settled {one.slot[1]} otherwise in another copy" for one in self.conflicts),
+            *(f"{one.who} has settled {one.about} otherwise in another copy" for one in self.conflicts),
             self.result.note,
             *(
                 f"not counted: {r.handin.file}, which would get {self.would_get(r) or 'no'} automatic points"

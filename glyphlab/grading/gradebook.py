@@ -15,6 +15,7 @@ from ..errors import InputError, listed, nearest
 from .events import KINDS, Decision, Mark, Result, Student
 from .grade import Grade
 from .platforms import spellings, squeezed
+from .roster import Row
 from .store import Store
 
 _parsed = lru_cache(maxsize=4)(parse)
@@ -59,6 +60,8 @@ class Gradebook:
             self._take(student, Result.from_event(data))
         elif kind == "merge":
             self._merge(self.student(data["other"]), student)
+        elif kind == "members":
+            student.members[data["lab"]] = data["names"]
         elif kind == "conflict":
             theirs = KINDS[data.pop("kind")](**data)
             student.conflicts[theirs.slot] = theirs
@@ -84,6 +87,12 @@ class Gradebook:
         """Record that two keys are one person."""
         self.store.append("merge", {"student": student, "other": other})
 
+    def note_members(self, student: Student, lab: str, rows: list[Row]) -> None:
+        """The total needs to know who is in a group, and only a worksheet says."""
+        names = sorted(row.name for row in rows if squeezed(student.label) in row.groups)
+        if names and names != student.members.get(lab):
+            self.store.append("members", {"student": student.key, "lab": lab, "names": names})
+
     def detail(self, result: Result) -> dict[str, Any]:
         return json.loads(self.store.blob(result.detail)) if result.detail else {}
 
@@ -98,12 +107,15 @@ class Gradebook:
         lines = len(getattr(self.plan.by_id.get(question), "rubric", ()))
         return mark if mark is None or mark.lines in (0, lines) else replace(mark, ticks=None)
 
-    def find(self, name: str) -> Student:
+    def called(self, name: str) -> list[Student]:
         """By their name in grades.csv, their own name in any order, or their id on the platform."""
         keys = (
             [self.names[name]] if name in self.names else [k for s in spellings(name) for k in self._called.get(s, ())]
         )
-        found = {student.name: student for student in map(self.student, keys)}
+        return list({student.key: student for student in map(self.student, keys)}.values())
+
+    def find(self, name: str) -> Student:
+        found = {student.name: student for student in self.called(name)}
         if len(found) > 1:
             raise InputError(f"{name!r} could be {listed(sorted(found))}. Give one of these names.")
         if not found:

@@ -6,7 +6,7 @@ from .collect import Submission
 from .events import HandIn
 from .gradebook import Gradebook
 from .migration import UNKNOWN_PLATFORM
-from .platforms import likeness
+from .platforms import likeness, squeezed
 
 
 def identify_students(book: Gradebook, submissions: list[Submission], batch: list[str]) -> tuple[list[str], list[str]]:
@@ -47,6 +47,19 @@ def identify_students(book: Gradebook, submissions: list[Submission], batch: lis
             unlinked.append(owner.label)
         return []
 
+    def in_own_folder(owner: HandIn) -> list[str]:
+        """A name may be typed otherwise from one lab to the next. Within a lab, Bo and bo are two."""
+        alike = typed.get(squeezed(owner.label), {})
+        if same := [key for key, some in alike.items() if any(h.label == owner.label for h in some)]:
+            return same[:1]
+        elsewhere = [key for key, some in alike.items() if not any(set(h.batch) & set(batch) for h in some)]
+        return elsewhere if len(elsewhere) == len(alike) == spelt[squeezed(owner.label)] == 1 else []
+
+    typed: dict[str, dict[str, list[HandIn]]] = defaultdict(lambda: defaultdict(list))
+    for student in book.students.values():
+        for handin in (result.handin for result in student.history if not result.handin.platform):
+            typed[squeezed(handin.label)][student.key].append(handin)
+    spelt = Counter(squeezed(submission.owner.label) for submission in submissions)
     labels, keys, unlinked = Counter(submission.owner.label for submission in submissions), list[str](), list[str]()
     for submission in submissions:
         owner = submission.owner
@@ -56,7 +69,7 @@ def identify_students(book: Gradebook, submissions: list[Submission], batch: lis
         elif owner.platform:
             found = on_canvas(owner, [file.handin.attachment for file in submission.files])
         else:
-            found, new = [], f"name:{owner.label}"
+            found, new = in_own_folder(owner), f"name:{owner.label}"
         keys.append(found[0] if found else new)
         for other in found[1:]:
             book.merge(other, keys[-1])

@@ -32,7 +32,9 @@ def merge(book: Gradebook, copy: Path) -> str:
                     counts["taken"] += 1
                 elif (ours.value, ours.answer) != (theirs.value, theirs.answer):
                     book.add(theirs, imported=True, conflict=True)
-                    lines.append(f"  {student.name}, {slot[1]}: {described(book, ours)}; {described(book, theirs)}")
+                    lines.append(
+                        f"  {student.name}, {theirs.about}: {described(book, ours)}; {described(book, theirs)}"
+                    )
     book.refresh()
     said = [f"{copy}: took in {counts['taken']} mark(s) and decision(s), with {len(lines)} conflict(s).", *lines]
     if lines:

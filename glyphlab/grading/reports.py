@@ -100,7 +100,7 @@ def write_history(book: Gradebook, out: Path) -> None:
                 row = ["mark", data["exercise"], ticks, "", "", "", data["comment"]]
             elif kind in ("decision", "conflict"):
                 event = KINDS[data.pop("kind", kind)](**data)
-                row = [kind, event.slot[1], "", "", "", "", described(book, event)]
+                row = [kind, event.about, "", "", "", "", described(book, event)]
             else:
                 continue
             writer.writerow(map(spreadsheet_text, [data["at"], data["who"], book.student(data["student"]).name, *row]))

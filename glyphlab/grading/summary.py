@@ -12,7 +12,7 @@ from .gradebook import Gradebook
 def of_batch(book: Gradebook, keys: list[str], labs: list[str], unlinked: list[str]) -> Iterator[str]:
     if labs:
         yield f"This batch is for {listed(labs)}."
-    grades = [grade for key in keys for grade in book.grades(book.student(key))]
+    grades = [grade for key in sorted(keys) for grade in book.grades(book.student(key))]
     strays = [g for g in grades if g.result.lab not in ("", *labs) and g.result.handin.batch == labs]
     if strays and len(labs) == 1:
         yield f"Graded for another lab: {listed([f'{g.student.name} ({g.result.lab})' for g in strays], len(strays))}."
@@ -33,6 +33,8 @@ def changes(book: Gradebook) -> Iterator[str]:
         earlier = [r for r in grade.student.history if r.lab == now.lab and r.counts and r.id <= reported]
         if now.id <= reported or not earlier:
             continue
+        if now is not grade.student.results[now.lab]:  # it was chosen
+            earlier = [r for r in grade.student.history if r.state == now.state and r.id <= reported] or earlier
         before = Grade(book, grade.student, earlier[-1])
         both = (before.result.points or {}).keys() & (now.points or {}).keys()
         points = [(e.id, before.points(e), grade.points(e)) for e in grade.exercises if e.id in both]
@@ -40,6 +42,8 @@ def changes(book: Gradebook) -> Iterator[str]:
         moved += [f"{key} to mark again" for key in grade.changed if key not in before.changed]
         moved += [f"{key} to adjust again" for key in grade.outdated if key not in before.outdated]
         moved += [grade.lateness or "on time"] if grade.days_late != before.days_late else []
+        marks = [shown(one.final()[0]) or "not known" for one in (before, grade)]
+        moved += ["final mark {} → {}".format(*marks)] if marks[0] != marks[1] and book.course else []
         if moved or _total(before) != _total(grade):
             what = f" ({', '.join(moved)})" if moved else ""
             lines.append(f"  {grade.student.name}, {now.lab}: {_total(before)} → {_total(grade)}{what}")

@@ -169,6 +169,71 @@ def test_the_course_is_followed_from_anywhere_and_kept_when_its_file_is_gone(two
     assert column(tmp_path / "out", "total") == {ADA: ("10",), BEN: ("10",)}
 
 
+def worksheet(path, when="Monday, 9 March 2026, 9:00 AM", **groups):
+    header = "Identifier,Full name,Group,Grade,Maximum grade,Last modified (submission)"
+    lines = [f'Participant {n},{name} Vale,{group},,6,"{when}"' for n, (name, group) in enumerate(groups.items(), 1)]
+    path.write_text("\n".join([header, *lines]))
+    return str(path)
+
+
+def test_each_of_a_students_files_keeps_its_own_time(grade, tmp_path):
+    (tmp_path / "course.toml").write_text(RULE)
+
+    def download(right, day, when):
+        with zipfile.ZipFile(path := tmp_path / f"{right}.zip", "w") as archive:
+            name = "Ada Vale_1_assignsubmission_file/lab.ipynb"
+            archive.writestr(zipfile.ZipInfo(name, (2026, 3, day, 0, 0, 0)), brief(right))
+        sheet = worksheet(tmp_path / "sheet.csv", f"March {when}, 2026, 9:00 AM", Ada="")
+        batch.grade(path, tmp_path / "out", Limits(isolated=False), 1, handed_in=sheet)
+        return column(tmp_path / "out", "days_late", "total")["Ada Vale_1"]
+
+    assert download(2, 15, 9) == ("0", "4")
+    assert download(4, 25, 20) == download(2, 15, 9) == download(2, 15, 20) == download(1, 12, 8) == ("10", "4.5")
+    with closing(Gradebook(tmp_path / "out")) as book:
+        first = book.find("1").history[0].handin.notebook
+    act(tmp_path / "out", "Ada Vale_1", do="file", of="02_dice_and_iou", value=first)
+    assert download(4, 25, 20) == ("0", "4")
+
+
+def test_a_mended_file_is_not_late_on_its_date_alone(grade, tmp_path):
+    (tmp_path / "course.toml").write_text(RULE)
+    grade({"a.ipynb": b"{", "b.ipynb": brief(4)})
+    assert dated(tmp_path, {"a": (20, 0, 0), "b": (1, 0, 0)})[1][0] == ("", "")
+
+
+def totals_of(out):
+    with open(out / "totals.csv", newline="") as file:
+        return {row["student"]: row["total"] for row in csv.DictReader(file)}
+
+
+def test_a_moodle_groups_mark_reaches_its_members_totals(grade, run, tmp_path):
+    alone = {"Ada Vale_1": 4, "Ben Vale_2": 2, "Di Vale_4": 1}
+    grade({f"{name}_assignsubmission_file/lab.ipynb": brief(right, "04_empty_masks") for name, right in alone.items()})
+    grade({"Owls_1_assignsubmission_file/lab.ipynb": brief(2)})  # 4 of 6, beside 7, 3 and 2 of 7
+    assert set(totals_of(tmp_path / "out").values()) == {""}
+    worksheet(tmp_path / "sheet.csv", Ada="Owls", Ben="Owls", Cy="Owls", Di="")
+    run("adjust out 'Ben Vale' 2 1 --reason r")
+    run("export moodle out sheet.csv --lab 2 --out lab.csv")
+    assert totals_of(tmp_path / "out")["Cy Vale"] == ""  # Di, who has only lab 4, might be Cy
+    run("adjust out 'Di Vale' 2 0 --reason r")
+    run("export moodle out sheet.csv --total --scale --out total.csv")
+    marks = [re.findall(r",([\d.]*),6,", (tmp_path / name).read_text()) for name in ("lab.csv", "total.csv")]
+    assert marks[0] == ["4", "1", "4", ""] and marks[1] == [f"{6 * points / 13:.2f}" for points in (11, 4, 4, 2)]
+
+
+def test_no_zero_is_counted_for_one_whose_work_may_be_there(grade, tmp_path):
+    grade({f"{name}_7_lab.ipynb": brief(4) for name in (ADA, BEN, "cy_103")})
+    grade({"owls_101_8_lab.ipynb": brief(4, "04_empty_masks"), "cy_103_9_lab.ipynb": brief(4, "04_empty_masks")})
+    assert totals_of(tmp_path / "out") == {"cy_103": "100", BEN: "", "owls_101": "100"}
+
+
+def test_a_name_typed_otherwise_next_week_is_one_student(grade, tmp_path):
+    grade({"Ada Vale.ipynb": brief(4)})
+    for _ in range(2):
+        grade({"ada_vale.ipynb": brief(4, "04_empty_masks")})
+    assert totals_of(tmp_path / "out") == {"ada_vale": "100"}
+
+
 def test_a_question_is_read_later_and_another_rubric_needs_new_marks(grade, run, tmp_path):
     notebook = nbformat.reads(brief(4), 4)
     notebook.cells.append(nbformat.v4.new_markdown_cell("**Your answer (why)**\n\nBecause."))

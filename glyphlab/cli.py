@@ -217,8 +217,8 @@ def bundle(out: Annotated[Path, Option(metavar="ZIP")] = Path("glyphlab-course.z
     from .course import plan
     from .grading import exports
 
-    exports.bundle(out, plan.find(course))
-    print(f"Wrote {out}.")
+    exports.bundle(out, chosen := plan.find(course))
+    print(f"Wrote {out}, with {len(chosen.labs)} labs{'' if chosen.text else ' and no course.toml'}.")
 
 
 @export.command("moodle", help="Fill marks into a copy of your Moodle grading worksheet.")

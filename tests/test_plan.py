@@ -159,3 +159,27 @@ def test_a_question_counts_unless_the_edition_never_had_it(monkeypatch):
     without = older | {"cells": [cell for cell in cells if '"dice"' not in cell.source]}
     first = without | {"metadata": {"glyphlab": {"fingerprint": editions[0]}}}
     assert [reading.never_asked(LAB, read(one), plan.Plan()) for one in (without, first)] == [[], ["dice"]]
+
+
+def test_the_autograder_and_nbgraders_cells_follow_the_points_and_deductions(tmp_path):
+    course = plan.parse(f"{COURSE}\n[deductions]\npercentage = 1")
+    exports.gradescope(tmp_path / "grader.zip", course, LAB)
+    zipfile.ZipFile(tmp_path / "grader.zip").extractall(tmp_path / "source")
+    exports.nbgrader(tmp_path / "course", course, [LAB])
+    notebook = nbformat.read(tmp_path / f"course/source/{LAB}/{LAB}.ipynb", 4)
+    graded = {c.metadata.nbgrader.grade_id: c for c in notebook.cells if c.metadata.get("nbgrader", {}).get("grade")}
+    assert [graded[key].metadata.nbgrader.points for key in ("iou", "answer-own-field")] == [7.5, 2]
+    answer = "def iou(pred, target):\n    return 100 * (pred & target).sum() / (pred | target).sum()"
+    exec(f"{answer}\n{graded['iou'].source}", names := {"check": check, "display": id})
+    assert names["earned"] == 6.5
+
+    (tmp_path / "submission").mkdir()
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(f'{answer}\ncheck("iou", iou)')]),
+        tmp_path / "submission/a.ipynb",
+    )
+    subprocess.check_call(
+        [sys.executable, "-m", "glyphlab.grading.gradescope", LAB, "../submission", "out.json"], cwd=tmp_path / "source"
+    )
+    first = json.loads((tmp_path / "source/out.json").read_text())["tests"][0]
+    assert (first["score"], first["max_score"]) == (6.5, 7.5)

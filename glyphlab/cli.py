@@ -243,6 +243,22 @@ def gradescope(
     print(f"Wrote {out}.")
 
 
+@export.command()
+def site(
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an earlier site.")], course: Course = None
+) -> None:
+    """A static web site, on which the labs can be read and run with nothing to install."""
+    from .course import plan
+
+    try:
+        from .site.build import build
+    except ModuleNotFoundError as error:
+        raise InputError(f'The site needs {error.name}. In GlyphLab\'s folder, run: pip install ".[site]"') from None
+
+    build(out, plan.find(course))
+    print(f'Wrote {out}. To look at it, run: python -m http.server --bind 127.0.0.1 --directory "{out}"')
+
+
 def _once(option: str, values: list[str] | None) -> str | None:
     if values and len(set(values)) > 1:
         raise InputError(f"This export takes one {option}, not {' and '.join(values)}. Run it once for each.")

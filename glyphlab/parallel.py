@@ -21,6 +21,8 @@ def in_parallel(
 
     With `fork`, the work is done in forked processes where that is safe: on Linux, with no other thread.
     """
+    if sys.platform == "emscripten":  # in a browser, Python can start no thread
+        return map(work, items)
     fork = fork and sys.platform == "linux" and threading.active_count() == 1
     pool = _forked(jobs) if fork else ThreadPoolExecutor(jobs)
     step = 16 if fork else 1

@@ -44,34 +44,34 @@ def pages(plan: Plan, labs: list[Lab], files: dict[str, bytes]) -> dict[str, str
         minutes, about = re.findall(
             r"\*About (\d+ to \d+) minutes.*?\. (You.*?\.)[ *]", " ".join(lab.cells[0].source.split())
         )[0]
-        picture = Markup(_PICTURE.findall("".join(html for _, _, html in blocks))[0])
+        picture = Markup(_PICTURE.findall("".join(html for _, html in blocks))[0])
         cards.append({"lab": lab, "title": title, "minutes": minutes, "about": about, "picture": picture})
     for name in REFERENCE:
-        title, blocks = name.removesuffix(".md"), [("text", "top", _markdown(files[name].decode(), plan))]
+        title, blocks = name.removesuffix(".md"), [("text", _markdown(files[name].decode(), plan))]
         made[f"{title}.html"] = page("site_page.html", title=title.title(), blocks=blocks, lab=None, sections={})
     return made | {"index.html": page("site_index.html", cards=cards, lab=None, **_showcase())}
 
 
-def _blocks(cell: Any, lab: str, plan: Plan) -> Iterator[tuple[str, str, Markup]]:
-    """Each part's kind, its anchor and its HTML. What only makes sense beside a kernel is left out."""
+def _blocks(cell: Any, lab: str, plan: Plan) -> Iterator[tuple[str, Markup]]:
+    """Each part's kind and its HTML. What only makes sense beside a kernel is left out."""
     guess = companions()[lab]["guess"]
     if cell.cell_type == "markdown":
         if not cell.id.endswith("-still") and PLACEHOLDER not in cell.source:
-            kind = "task" if "exercise" in cell.metadata else "text"
-            yield kind, cell.id, _markdown(cell.source, plan, html=not cell.id.startswith("own"))
+            ours = not cell.id.startswith("own")  # an instructor's text stays text
+            yield "task" if "exercise" in cell.metadata else "text", _markdown(cell.source, plan, html=ours)
     elif guess and "make_a_guess(" in cell.source:
-        yield "text", cell.id, _markdown("\n".join(f"- {choice['text']}" for choice in guess["choices"]), plan)
+        yield "text", _markdown("\n".join(f"- {choice['text']}" for choice in guess["choices"]), plan)
     elif guess and "back_to_guess(" in cell.source:
-        yield "text", cell.id, _markdown(as_folds({**guess, "text": ""}, "Click the choice that you made."), plan)
+        yield "text", _markdown(as_folds({**guess, "text": ""}, "Click the choice that you made."), plan)
     elif "glyphlab-feedback" not in str(cell.outputs):
-        yield "code", cell.id, Markup(highlight(cell.source, PythonLexer(), HtmlFormatter()))
+        yield "code", Markup(highlight(cell.source, PythonLexer(), HtmlFormatter()))
         for data in cell.outputs:
             if WIDGET in data:
-                yield "still", "", Markup(_PICTURE.findall(data["text/html"])[0])
+                yield "still", Markup(_PICTURE.findall(data["text/html"])[0])
             elif "text/html" not in data:
-                yield "output", "", Markup("<pre>{}</pre>").format(data["text/plain"].rstrip())
+                yield "output", Markup("<pre>{}</pre>").format(data["text/plain"].rstrip())
             elif "glyphlab-asleep" not in data["text/html"]:
-                yield "output", "", Markup(data["text/html"])
+                yield "output", Markup(data["text/html"])
 
 
 def _markdown(text: str, plan: Plan, html: bool = True) -> Markup:
@@ -79,6 +79,7 @@ def _markdown(text: str, plan: Plan, html: bool = True) -> Markup:
     text = prose._hide(unlinked(text, file_names(plan)), formulas)
     text = MarkdownIt("commonmark", {"html": html}).enable("table").render(text)
     text = re.sub(r'href="(\w+)\.(?:ipynb|md)(?:(#)cell-id=)?', r'href="\1.html\2', text)
+    text = re.sub(r"<h2>(?=(\d+)\.(\d+) )", r'<h2 id="section-\1-\2">', text)
     text = prose._SLOT.sub(lambda slot: prose._typeset(formulas[int(slot[1])]), text)
     return Markup(re.sub(r"<mo(?=[^>]*>[|/]<)", '<mo lspace="0" rspace="0"', text))  # as TeX sets |A| and 1/2
 

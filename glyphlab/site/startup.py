@@ -9,9 +9,12 @@ from IPython import get_ipython
 from ..course.memory import HIDDEN
 
 NOT_LOADED = """\
-The library {0} is not loaded. Your browser downloads it from Pyodide's distribution when a cell says: import {0}
-Check your connection, and run that cell again. If your network blocks the download, click Download at the top of \
-this page, and go on with GlyphLab installed on a computer."""
+The library {0} is not loaded. Your browser downloads it from
+Pyodide's distribution when a cell says: import {0}
+
+Check your connection, and run that cell again. If your network
+blocks it, click Download at the top of this page, and go on
+with GlyphLab installed on a computer."""
 
 
 def _say_plainly(shell: Any, kind: type, error: ModuleNotFoundError, *_: Any, **__: Any) -> None:

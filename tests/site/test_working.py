@@ -18,7 +18,7 @@ from glyphlab.site.build import _rehearse
 from ..course import LABS, notebook
 from ..grading.handins import ISOLATION, rows
 from ..jupyterlab import command, ready, run_all
-from .visiting import PANEL, evaluate, open_lab, saved, visitor
+from .visiting import PANEL, evaluate, open_lab, saved, sitting
 
 expect.set_options(timeout=60_000)
 
@@ -78,7 +78,7 @@ def test_work_outlives_a_new_version_and_stays_with_its_own_site(browser, built,
     folder, mine = shutil.copytree(built, built.with_name("mine")), site.replace("whole", "mine")
     (folder / "CNAME").write_text("example.org")
     (tmp_path / "course.toml").write_text("labs = [2, 3]\n[points]\niou = 7")
-    with visitor(browser, intercept=False) as page:
+    with sitting(browser, tmp_path / "profile") as page:
         open_lab(page, mine, LAB)
         command(page, "notebook:run-all-cells")
         expect(answer(page, IOU.format("(pred | target)"))).to_contain_text("✓ Correct")
@@ -88,7 +88,8 @@ def test_work_outlives_a_new_version_and_stays_with_its_own_site(browser, built,
         expect(cell(page, "def iou")).to_contain_text("your code here")
         saved(page)
 
-        glyphlab("export", "site", "--out", folder, cwd=tmp_path, fresh=True)
+    glyphlab("export", "site", "--out", folder, cwd=tmp_path, fresh=True)
+    with sitting(browser, tmp_path / "profile") as page:
         open_lab(page, mine, LAB)
         expect(cell(page, "def iou")).to_contain_text("(pred | target).sum()")
         assert "Progress: 7 of 11" in evaluate(page, "import glyphlab; print(glyphlab.progress(2))")

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from ..jupyterlab import CHROMIUM, QUIET, ready
 
 ELSEWHERE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
+OFFLINE = {"executable_path": CHROMIUM, "args": [*QUIET, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]}
 PANEL = "window.jupyterapp.shell.currentWidget"
 
 
@@ -33,21 +34,27 @@ def hosting(folder):
 
 @contextlib.contextmanager
 def chromium():
-    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, offline])
+        yield playwright.chromium.launch(**OFFLINE)
 
 
 @contextlib.contextmanager
-def visitor(browser, width=1200, height=900, intercept=True, **options):
-    """A new profile's page, whose `blocked` lists the other addresses that it asked for. Interception stops caching."""
-    with contextlib.closing(browser.new_context(viewport={"width": width, "height": height}, **options)) as context:
+def visitor(browser, width=1200):
+    """A new profile's page, whose `blocked` lists the other addresses that it asked for."""
+    with contextlib.closing(browser.new_context(viewport={"width": width, "height": 900})) as context:
         context.set_default_timeout(120_000)
         page = context.new_page()
         page.blocked = []
-        if intercept:
-            context.route(ELSEWHERE, lambda route: (page.blocked.append(route.request.url), route.abort()))
+        context.route(ELSEWHERE, lambda route: (page.blocked.append(route.request.url), route.abort()))
         yield page
+
+
+@contextlib.contextmanager
+def sitting(browser, profile):
+    """A browser that is opened and closed, with its cache on disk. Interception would turn that cache off."""
+    with contextlib.closing(browser.browser_type.launch_persistent_context(profile, **OFFLINE)) as context:
+        context.set_default_timeout(120_000)
+        yield context.pages[0]
 
 
 def open_lab(page, site, lab):

@@ -13,7 +13,7 @@ from nbformat.v4 import new_markdown_cell
 
 from glyphlab import check
 from glyphlab.course import plan, reading, tailoring
-from glyphlab.course.companion import companions
+from glyphlab.course.companion import cell_id, companions
 from glyphlab.course.workfolder import lab_files, lab_folder
 from glyphlab.errors import InputError
 from glyphlab.grading import exports
@@ -183,3 +183,8 @@ def test_the_autograder_and_nbgraders_cells_follow_the_points_and_deductions(tmp
     )
     first = json.loads((tmp_path / "source/out.json").read_text())["tests"][0]
     assert (first["score"], first["max_score"]) == (6.5, 7.5)
+
+
+def test_every_section_begins_a_cell_that_links_can_reach():
+    for lab, companion in companions().items():
+        assert set(map(cell_id, companion["sections"])) <= {cell.id for cell in tailoring.template(lab).cells}

@@ -120,7 +120,7 @@ def _tagged(cell: NotebookNode, tag: str) -> bool:
 
 
 def _expand(cell: NotebookNode, chapter: str) -> list[NotebookNode]:
-    if cell.cell_type == "markdown" and not cell.metadata:
+    if cell.cell_type == "markdown" and not cell.metadata.keys() & {"exercise", "answer", "tags"}:
         return [new_markdown_cell(part.strip()) for part in re.split(r"(?m)^(?=## )", cell.source) if part.strip()]
     if _tagged(cell, "why"):
         return []  # the check shows it

@@ -1,6 +1,7 @@
 """A student's Markdown as JupyterLab shows it, in HTML that can run nothing and load nothing."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from html import escape, unescape
 from typing import Any
@@ -38,9 +39,13 @@ def to_html(markdown: str) -> Markup:
 @lru_cache(maxsize=1024)
 def line(text: str) -> Markup:
     """Plain text, such as a comment, with only its formulas and `code` set."""
+    return Markup(with_formulas(text, lambda rest: re.sub("`([^`\n]+)`", r"<code>\1</code>", escape(rest))))
+
+
+def with_formulas(text: str, render: Callable[[str], str]) -> str:
+    """`render` makes HTML of all but the formulas."""
     hidden: list[re.Match[str]] = []
-    html = re.sub("`([^`\n]+)`", r"<code>\1</code>", escape(_hide(text, hidden)))
-    return Markup(_SLOT.sub(lambda slot: _typeset(hidden[int(slot[1])]), html))
+    return _SLOT.sub(lambda slot: _typeset(hidden[int(slot[1])]), render(_hide(text, hidden)))
 
 
 def _hide(text: str, hidden: list[re.Match[str]]) -> str:

@@ -75,12 +75,10 @@ def _blocks(cell: Any, lab: str, plan: Plan) -> Iterator[tuple[str, Markup]]:
 
 
 def _markdown(text: str, plan: Plan, html: bool = True) -> Markup:
-    formulas: list[re.Match[str]] = []
-    text = prose._hide(unlinked(text, file_names(plan)), formulas)
-    text = MarkdownIt("commonmark", {"html": html}).enable("table").render(text)
+    parser = MarkdownIt("commonmark", {"html": html}).enable("table")
+    text = prose.with_formulas(unlinked(text, file_names(plan)), parser.render)
     text = re.sub(r'href="(\w+)\.(?:ipynb|md)(?:(#)cell-id=)?', r'href="\1.html\2', text)
     text = re.sub(r"<h2>(?=(\d+)\.(\d+) )", r'<h2 id="section-\1-\2">', text)
-    text = prose._SLOT.sub(lambda slot: prose._typeset(formulas[int(slot[1])]), text)
     return Markup(re.sub(r"<mo(?=[^>]*>[|/]<)", '<mo lspace="0" rspace="0"', text))  # as TeX sets |A| and 1/2
 
 

@@ -2,7 +2,7 @@ import argparse
 import warnings
 from importlib import import_module
 
-SUITES = ("metrics", "untuned", "objects", "commands", "course", "grading")
+SUITES = ("targets", "metrics", "untuned", "objects", "commands", "course", "grading")
 
 parser = argparse.ArgumentParser(description="Time GlyphLab beside its peers. Needs: pip install -e '.[dev,peers]'")
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; default: all")

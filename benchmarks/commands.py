@@ -16,9 +16,11 @@ from .race import duration, header, measured, medians, race
 PLAIN_SCRIPT = """
 import sys, pathlib, numpy as np
 from PIL import Image
-from medpy.metric.binary import dc
 pred, target = map(pathlib.Path, sys.argv[1:])
-print(np.mean([dc(np.asarray(Image.open(pred / t.name)), np.asarray(Image.open(t))) for t in target.iterdir()]))
+def dice(path):
+    a, b = np.asarray(Image.open(pred / path.name)) > 0, np.asarray(Image.open(path)) > 0
+    return 2 * np.count_nonzero(a & b) / (np.count_nonzero(a) + np.count_nonzero(b))
+print(np.mean([dice(path) for path in target.iterdir()]))
 """
 
 
@@ -42,7 +44,8 @@ def race_evaluate(folder: Path, count: int, side: int) -> None:
     race(
         f"`glyphlab evaluate`, {count:,} PNG pairs of {side}×{side}",
         lambda: json.loads(output(*command))["scores"][3]["value"],
-        {"Pillow + MedPy": lambda: float(output("-c", PLAIN_SCRIPT, *sides))},
+        {},
+        [lambda: float(output("-c", PLAIN_SCRIPT, *sides))],
         peak=measured([sys.executable, *command[:-1]]).peak,
     )
 

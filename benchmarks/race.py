@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import threading
 import time
+import timeit
 import tracemalloc
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,50 +17,57 @@ Rival = Callable[[], Any]
 
 
 def header() -> None:
-    print("| Work | GlyphLab | Fastest peer | Peer's time | Peer ÷ GlyphLab | Our memory |\n|---|--:|---|--:|--:|--:|")
+    print("| Work | GlyphLab | Fastest library | Library ÷ GlyphLab | Plain NumPy ÷ GlyphLab | Our memory |")
+    print("|---|--:|---|--:|--:|--:|")
 
 
 def medians(rivals: dict[str, Rival], rounds: int, repeat: int = 1) -> dict[str, float]:
+    return {name: statistics.median(times) for name, times in _in_turns(rivals, rounds, repeat).items()}
+
+
+def _in_turns(rivals: dict[str, Rival], rounds: int, repeat: int = 1) -> dict[str, list[float]]:
     times: dict[str, list[float]] = {name: [] for name in rivals}
     for _ in range(rounds):
         for name, rival in rivals.items():
-            start = time.perf_counter()
-            for _ in range(repeat):
-                rival()
-            times[name].append((time.perf_counter() - start) / repeat)
-    return {name: statistics.median(values) for name, values in times.items()}
+            times[name].append(timeit.timeit(rival, number=repeat) / repeat)
+    return times
 
 
 def race(
-    work: str, ours: Rival, peers: dict[str, Rival], *, tolerance: float = 1e-5, peak: float | None = None
+    work: str,
+    ours: Rival,
+    libraries: dict[str, Rival],
+    plain: Sequence[Rival] = (),
+    *,
+    tolerance: float = 1e-5,
+    peak: float | None = None,
 ) -> None:
-    """Check that all agree, then print one row. `peak` is in bytes, if it was measured elsewhere."""
+    """Check that all agree, then print one row of best times. `peak` is in bytes, if it was measured elsewhere."""
+    by_hand = {f"plain way {number}": rival for number, rival in enumerate(plain)}
     expected, first = ours(), {}
-    for name, peer in peers.items():
+    for name, peer in (libraries | by_hand).items():
         start = time.perf_counter()
-        np.testing.assert_allclose(np.ravel(peer()), np.ravel(expected), atol=tolerance, err_msg=f"{work}: {name}")
+        found = peer()
         first[name] = time.perf_counter() - start
+        np.testing.assert_allclose(np.ravel(found), np.ravel(expected), atol=tolerance, err_msg=f"{work}: {name}")
     if peak is None:
         tracemalloc.start()
         ours()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    best = min(first.values())
-    contenders = {name: peer for name, peer in peers.items() if first[name] < 5 * best + 0.2}
-    times = medians(
-        {"": ours, **contenders},
-        rounds=3 if best > 2 else 5 if best > 0.5 else 11,
-        repeat=max(1, min(200, int(0.01 / best))),
-    )
-    own, fastest = times.pop(""), min(times, key=times.__getitem__)
-    cells = [
-        work,
-        duration(own),
-        fastest,
-        duration(times[fastest]),
-        f"{times[fastest] / own:.2f}×",
-        f"{peak / 1e6:.1f} MB",
-    ]
+
+    def contenders(group: dict[str, Rival]) -> dict[str, Rival]:
+        return {name: peer for name, peer in group.items() if first[name] < 2 * min(map(first.get, group)) + 0.05}
+
+    def best(group: dict[str, Rival]) -> str:
+        return min(group.keys() & times.keys(), key=times.__getitem__, default="")
+
+    rivals = contenders(libraries) | contenders(by_hand)
+    seconds = sum(map(first.get, rivals))
+    turns = _in_turns({"ours": ours} | rivals, int(np.clip(4 / seconds, 3, 15)), int(np.clip(0.03 / seconds, 1, 1000)))
+    times = {name: min(values) for name, values in turns.items()}
+    ratios = [f"{times[best(group)] / times['ours']:.2f}×" if group else "" for group in (libraries, by_hand)]
+    cells = [work, duration(times["ours"]), best(libraries), *ratios, f"{peak / 1e6:.1f} MB"]
     print("|", " | ".join(cells), "|", flush=True)
 
 

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .counts import Counts
-
-if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
 
 METRICS = {"iou": "IoU", "dice": "Dice", "precision": "precision", "recall": "recall", "accuracy": "accuracy"}
 

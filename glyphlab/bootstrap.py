@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .masks import as_numbers
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 MAX_REPLICATES = 10_000_000
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import tally
 from .masks import as_bool, as_numbers, as_thresholds, same_shape
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from numpy.typing import ArrayLike
-
-SMALL = 1024  # pixels
+SMALL = 1 << 18  # pixels of one image; a stack is slower to count plainly
 MAX_CLASSES = 65_536
 
 
@@ -53,27 +52,27 @@ class Counts:
     @property
     def iou(self) -> Any:
         """TP / (TP + FP + FN): the Jaccard index."""
-        return _ratio(self.tp, self.tp + self.fp + self.fn)
+        return ratio(self.tp, self.tp + self.fp + self.fn)
 
     @property
     def dice(self) -> Any:
         """2 TP / (2 TP + FP + FN): the F1 score."""
-        return _ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+        return ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
 
     @property
     def precision(self) -> Any:
         """TP / (TP + FP): the share of the prediction that is right."""
-        return _ratio(self.tp, self.tp + self.fp)
+        return ratio(self.tp, self.tp + self.fp)
 
     @property
     def recall(self) -> Any:
         """TP / (TP + FN): the share of the target that is found."""
-        return _ratio(self.tp, self.tp + self.fn)
+        return ratio(self.tp, self.tp + self.fn)
 
     @property
     def accuracy(self) -> Any:
         """(TP + TN) / all pixels."""
-        return _ratio(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn)
+        return ratio(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn)
 
     def sum(self, axis: int | tuple[int, ...] | None = None) -> Counts:
         """Pool the counts: over everything, or with ``axis=0`` over images, keeping the classes."""
@@ -103,7 +102,7 @@ class Counts:
         if weight.any() and np.allclose(squares * weight, total**2, rtol=1e-12):
             for axis in range(-1, -weight.ndim - 1, -1):
                 others = tuple(range(-weight.ndim, axis)) + tuple(range(axis + 1, 0))
-                found = _ratio(total.sum(others, keepdims=True), weight.sum(others, keepdims=True))
+                found = ratio(total.sum(others, keepdims=True), weight.sum(others, keepdims=True))
                 if np.allclose(found * weight, total, rtol=1e-12) and np.unique(found).size == found.size:
                     return tuple(ids[round(place) - 1] for place in found.flat), axis
         return None, -1
@@ -147,20 +146,23 @@ def count_pixels(
     masks = same_shape(_checked_dims(spatial_dims), pred=pred, target=target, **region)
     leading = masks[0].shape[:-spatial_dims]
     classes = tuple(range(leading[-1])) if len(leading) > 1 else None
-    if masks[0].size > SMALL:  # the same counts, in less time and memory
+    if masks[0].size > (SMALL // 16 if leading else SMALL):  # the same counts, in less time and memory
         both, predicted, wanted, pixels = tally.binary_areas(masks, spatial_dims)
         return from_areas(both, predicted, wanted, pixels, classes)
 
-    pred, target, *inside = map(as_bool, ("pred", "target", "valid"), masks)
-    image: dict[str, Any] = {
-        "axis": tuple(range(-spatial_dims, 0)),
-        "where": inside[0] if inside else True,
-        "dtype": np.int64,
-    }
-    tp = (pred & target).sum(**image)
-    fp = (pred & ~target).sum(**image)
-    fn = (~pred & target).sum(**image)
-    tn = (~pred & ~target).sum(**image)
+    area: Any = np.count_nonzero
+    if leading:
+        area = partial(np.add.reduce, axis=tuple(range(-spatial_dims, 0)), dtype=np.int64)
+    pred, target = as_bool("pred", masks[0]), as_bool("target", masks[1])
+    pixels = math.prod(pred.shape[-spatial_dims:])
+    if region:
+        valid = as_bool("valid", masks[2])
+        pred, target, pixels = pred & valid, target & valid, area(valid)
+
+    tp = np.int64(area(pred & target))
+    fp = area(pred) - tp
+    fn = area(target) - tp
+    tn = pixels - tp - fp - fn
     return Counts(tp, fp, fn, tn, classes)
 
 
@@ -238,13 +240,16 @@ def from_areas(both: Any, pred: Any, target: Any, pixels: Any, ids: tuple[int, .
     return Counts(both, pred - both, target - both, pixels - pred - target + both, ids)
 
 
-def _ratio(top: Any, bottom: Any) -> Any:
+def ratio(top: Any, bottom: Any) -> Any:
+    """top / bottom, and NaN at 0/0."""
+    if type(bottom) is np.int64 and bottom:  # for one pair, errstate would take longer than the counting
+        return top / bottom
     with np.errstate(invalid="ignore"):
         return np.true_divide(top, bottom)
 
 
 def _checked_dims(spatial_dims: int) -> int:
-    if not isinstance(spatial_dims, int | np.integer) or spatial_dims < 1:
+    if not isinstance(spatial_dims, (int, np.integer)) or spatial_dims < 1:
         raise ValueError(f"spatial_dims is {spatial_dims!r}. Use 2 for images or 3 for volumes.")
     return spatial_dims
 

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike
 
 
 def binarize(prob: ArrayLike, threshold: float) -> np.ndarray:
@@ -56,17 +53,18 @@ def as_numbers(name: str, values: ArrayLike) -> np.ndarray:
 
 def same_shape(min_dims: int, **named: ArrayLike) -> list[np.ndarray]:
     """Return the arguments as arrays of one shape, with at least `min_dims` axes."""
-    arrays = list(map(as_numbers, named, named.values()))
-    first, shape = next(iter(named)), arrays[0].shape
-    for name, array in zip(named, arrays, strict=True):
-        if array.shape != shape:
+    arrays = []
+    for name, values in named.items():
+        arrays.append(array := as_numbers(name, values))
+        if array.shape != arrays[0].shape:
             raise ValueError(
-                f"{first} has shape {shape} but {name} has shape {array.shape}. Nothing is broadcast "
-                "or resized: give both the same shape."
+                f"{next(iter(named))} has shape {arrays[0].shape} but {name} has shape {array.shape}. "
+                "Nothing is broadcast or resized: give both the same shape."
             )
-    if len(shape) < min_dims:
+    if array.ndim < min_dims:
+        first = next(iter(named))
         raise ValueError(
-            f"{first} has shape {shape}, but an image needs {min_dims} axes here. "
+            f"{first} has shape {array.shape}, but an image needs {min_dims} axes here. "
             f"Add an axis with {first}[None], or set spatial_dims."
         )
     return arrays
@@ -78,7 +76,7 @@ def as_bool(name: str, mask: np.ndarray) -> np.ndarray:
         return mask
     if mask.dtype.kind == "f":
         ones = mask == 1
-        if np.count_nonzero(ones) + np.count_nonzero(mask == 0) == mask.size:
+        if (ones | (mask == 0)).all():
             return ones
     # Read as unsigned, a negative number is huge, so one maximum checks both ends.
     elif mask.view(mask.dtype.str.replace("i", "u")).max() <= 1:

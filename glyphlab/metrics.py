@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .aggregate import aggregate
 from .counts import Counts, count_pixels
 from .masks import same_shape
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 
 def binary_mask_metrics(

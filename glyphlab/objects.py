@@ -6,14 +6,13 @@ An instance mask gives each object's pixels an id of its own, and the background
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from . import tally
+from .counts import ratio
 from .masks import as_numbers, same_shape
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 
 def box_iou(pred: ArrayLike, target: ArrayLike) -> np.ndarray:
@@ -79,23 +78,23 @@ class Matches:
 
     @property
     def precision(self) -> float:
-        return _ratio(self.tp, self.tp + self.fp)
+        return float(ratio(self.tp, self.tp + self.fp))
 
     @property
     def recall(self) -> float:
-        return _ratio(self.tp, self.tp + self.fn)
+        return float(ratio(self.tp, self.tp + self.fn))
 
     @property
     def f1(self) -> float:
-        return _ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+        return float(ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn))
 
     @property
     def mean_iou(self) -> float:
-        return _ratio(self.ious.sum(), self.tp)
+        return float(ratio(self.ious.sum(), self.tp))
 
     @property
     def pq(self) -> float:
-        return _ratio(2 * self.ious.sum(), 2 * self.tp + self.fp + self.fn)
+        return float(ratio(2 * self.ious.sum(), 2 * self.tp + self.fp + self.fn))
 
     def __repr__(self) -> str:
         return f"Matches(tp={self.tp}, fp={self.fp}, fn={self.fn}, pq={self.pq:.4f})"
@@ -126,22 +125,20 @@ def match_objects(pred: ArrayLike, target: ArrayLike, *, threshold: float = 0.5)
     pred, target = same_shape(0, pred=pred, target=target)
     if pred.ndim not in (2, 3):
         raise ValueError(f"pred has shape {pred.shape}. Pass one instance mask with 2 or 3 axes.")
+    for name, mask in (("pred", pred), ("target", target)):
+        if mask.dtype.kind == "b":
+            raise ValueError(f"{name} is a bool mask, with no ids. Number its objects with label_components first.")
     if pred.flags.f_contiguous:  # any order of the pixels will do, and this one needs no copy
         pred, target = pred.T, target.T
-    pred, target = pred.ravel(), target.ravel()
 
-    # Neighbouring pixels mostly have the same two ids, so count runs of them and not each one.
-    edges = np.ones(len(pred) + 1, bool)
-    np.not_equal(pred[1:], pred[:-1], out=edges[1:-1])
-    edges[1:-1] |= target[1:] != target[:-1]
-    bounds = np.flatnonzero(edges)
-    starts, pixels = bounds[:-1], np.diff(bounds)
-    pred_ids, p = _numbered("pred", pred[starts])
-    target_ids, t = _numbered("target", target[starts])
+    # In place of single pixels, take groups that have the same two ids.
+    _, pred, target, pixels = tally.meetings(pred.reshape(1, -1), target.reshape(1, -1))
+    pred_ids, p = _numbered("pred", pred)
+    target_ids, t = _numbered("target", target)
     b, a = np.bincount(p, pixels), np.bincount(t, pixels)
 
     shared = np.flatnonzero((p > 0) & (t > 0))
-    meetings, which = np.unique(p[shared] * len(target_ids) + t[shared], return_inverse=True)
+    meetings, which = np.unique(p[shared].astype(np.int64) * len(target_ids) + t[shared], return_inverse=True)
     p, t = np.divmod(meetings, len(target_ids))
     i = np.bincount(which, pixels[shared])
     ious = i / (a[t] + b[p] - i)
@@ -153,14 +150,12 @@ def match_objects(pred: ArrayLike, target: ArrayLike, *, threshold: float = 0.5)
 
 def _numbered(name: str, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A list of ids that begins with the background's, and each entry's place in it."""
-    if ids.dtype.kind == "b":
-        raise ValueError(f"{name} is a bool mask, with no ids. Number its objects with label_components first.")
     largest = ids.max().item()
     if not 0 <= ids.min().item() <= largest < 2**63 or (ids.dtype.kind == "f" and (ids % 1).any()):
         raise ValueError(f"{name} must hold object ids: whole numbers, with 0 for the background and none below it.")
     ids = ids.astype(np.int64)
     if largest <= len(ids):  # small ids are their own places
-        return np.arange(int(largest) + 1), ids
+        return np.arange(int(largest) + 1), ids.astype(np.intp)
     different = np.union1d(ids, [0])
     return different, np.searchsorted(different, ids)
 
@@ -174,7 +169,3 @@ def _boxes(name: str, boxes: ArrayLike) -> np.ndarray:
     if not (np.isfinite(array).all() and (array[..., 2:] >= array[..., :2]).all()):
         raise ValueError(f"{name} has a box that is not finite, or ends before it starts. Pass corners, not sizes.")
     return array
-
-
-def _ratio(top: float, bottom: int) -> float:
-    return float(top / bottom) if bottom else float("nan")

@@ -7,15 +7,12 @@ from __future__ import annotations
 
 import math
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .counts import count_pixels
 from .masks import as_bool, as_numbers, same_shape
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 
 def label_components(mask: ArrayLike, *, connectivity: int) -> np.ndarray:

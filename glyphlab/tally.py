@@ -10,168 +10,196 @@ from __future__ import annotations
 import math
 import os
 import threading
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from .masks import as_bool, refuse_nan
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+Areas = tuple[Any, Any, Any, Any]
 
-Block = tuple[slice, list[np.ndarray]]
-
-BLOCK = 1 << 21  # bytes of a binary mask; the other loops need more room for each pixel, and take less
+BLOCK = 1 << 20  # pixels; loops that sort take fewer
 
 
 def binary_areas(masks: list[np.ndarray], spatial_dims: int) -> np.ndarray:
     """Areas of `masks`, which is [pred, target] or [pred, target, valid]."""
-    areas = np.zeros((4, *masks[0].shape[:-spatial_dims]), np.int64)
 
-    def count_block(block: list[np.ndarray]) -> tuple[Any, ...]:
-        n, pixels = block[0].shape
-        count: Any = np.count_nonzero if n == 1 else _count_bits
+    def count(*block: np.ndarray) -> Areas:
+        pixels: Any = block[0].shape[1]
         pred, target, *valid = map(_pack, map(as_bool, ("pred", "target", "valid"), block))
         if valid:
-            pred, target, pixels = pred & valid[0], target & valid[0], count(valid[0])
-        return count(pred & target), count(pred), count(target), pixels
+            pred, target, pixels = pred & valid[0], target & valid[0], _count_bits(valid[0])
+        return _count_bits(pred & target), _count_bits(pred), _count_bits(target), pixels
 
-    # Long steps keep threads out of each other's way, but a block that must be copied needs room.
-    masks = _in_memory_order(masks, spatial_dims)
-    copies = len(masks) > 2 or not (masks[0].flags.c_contiguous and masks[1].flags.c_contiguous)
-    size = BLOCK // max(masks[0].itemsize, masks[1].itemsize, 8 if copies else 1)
-    if areas.size == 4 and masks[0].size <= size:  # one small image: skip the machinery
-        areas.flat[:] = count_block([mask.reshape(1, -1) for mask in masks])
-    else:
-        _add_up(areas.reshape(4, -1), count_block, _blocks(masks, spatial_dims, size, cost=64), masks[0].nbytes)
-    return areas
+    return _add_up(count, masks, spatial_dims, BLOCK, cost=64)
 
 
 def label_areas(
     maps: list[np.ndarray], classes: tuple[int, ...], ignore: tuple[int, ...], spatial_dims: int
-) -> tuple[np.ndarray, ...]:
+) -> np.ndarray:
     """Areas of each class in `maps`, which is [pred, target]."""
     void = len(classes)  # one spare slot collects what is not counted
-    slots = void + 1
     pred_slots = _Slots("pred", maps[0].dtype, dict.fromkeys(ignore, void) | {c: i for i, c in enumerate(classes)})
     target_slots = _Slots("target", maps[1].dtype, {c: i for i, c in enumerate(classes)} | dict.fromkeys(ignore, void))
-    areas = np.zeros((3, *maps[0].shape[:-spatial_dims], void), np.int64)
-    for images, block in _blocks(maps, spatial_dims, BLOCK // 16, cost=slots):
-        n, pixels = block[0].shape
-        pred, target, starts, lengths = _runs(block[0].ravel(), block[1].ravel(), pixels)
+
+    def count(*block: np.ndarray) -> Areas:
+        image, pred, target, area = meetings(*block)
         pred, target = pred_slots(pred), target_slots(target)
-        if ignore:
-            pred[target == void] = void
-        if n > 1:  # each image gets its own range of slots
-            offset = (np.arange(n * pixels) if starts is None else starts) // pixels * slots
-            pred, target = pred + offset, target + offset
-        if n == 1 and slots**2 <= len(pred):  # a confusion matrix needs one pass, not three
-            matrix = np.bincount(target * slots + pred, lengths, slots**2).reshape(slots, slots)
-            found = [matrix.diagonal(), matrix.sum(axis=0), matrix.sum(axis=1)]
-        else:
-            hits = np.where(pred == target, pred, void)
-            found = [np.bincount(codes, lengths, n * slots) for codes in (hits, pred, target)]
-        for total, area in zip(areas.reshape(3, -1, void), found, strict=True):
-            total[images] += area.reshape(n, slots)[:, :void].astype(np.int64)
-    return *areas, areas[2].sum(axis=-1, keepdims=True)
+        return class_areas(image, pred, target, area * (target != void), len(block[0]), void)
+
+    return _add_up(count, maps, spatial_dims, BLOCK, cost=void, each=(void,))
 
 
-def value_pairs(
-    pred: np.ndarray, target: np.ndarray, valid: np.ndarray | None, most: int
-) -> dict[tuple[int, int], int]:
+def class_areas(image: Any, pred: Any, target: Any, area: Any, images: int, classes: int) -> Areas:
+    """Areas for each image and class, from a list as `meetings` gives. The value `classes` is in no class."""
+    areas = np.zeros((3, images, classes + 1), np.int64)
+    for total, slot in zip(areas, (np.where(pred == target, pred, classes), pred, target), strict=True):
+        np.add.at(total.ravel(), image * (classes + 1) + slot, area)
+    both, predicted, wanted = areas[..., :classes]
+    return both, predicted, wanted, areas[2].sum(axis=1, keepdims=True)
+
+
+def areas_above(prob: np.ndarray, target: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """Areas of ``prob > cut`` for every cut, pooled over all pixels."""
+
+    def count(prob: np.ndarray, target: np.ndarray) -> Areas:
+        inside, scores = np.sort(prob[as_bool("target", target)]), np.sort(prob[0])
+        refuse_nan("prob", scores[-1])
+        both, predicted = (values.size - values.searchsorted(cuts, "right") for values in (inside, scores))
+        return both, predicted, inside.size, scores.size
+
+    return _add_up(count, [prob, target], prob.ndim, BLOCK // 8, each=cuts.shape)
+
+
+def value_pairs(pred: np.ndarray, target: np.ndarray, valid: np.ndarray | None, most: int) -> Counter[tuple[int, int]]:
     """How many valid pixels hold each (pred, target) pair of integers. Stops once it has over `most` pairs."""
-    found: dict[tuple[int, int], int] = {}
-    for _, block in _blocks([pred, target] if valid is None else [pred, target, valid], pred.ndim, BLOCK // 8):
-        a, b = (values[0] if valid is None else values[block[2]] for values in block[:2])
-        if len(a):
-            a, b, _, lengths = _runs(a, b, len(a))
-            (a_values, a), (b_values, b) = _numbered(a), _numbered(b)
-            codes, code = _numbered(a * len(b_values) + b)
-            rows, columns = np.divmod(codes[: most + 1], len(b_values))
-            keys = zip(a_values[rows].tolist(), b_values[columns].tolist(), strict=True)
-            for key, area in zip(keys, np.bincount(code, lengths).tolist(), strict=False):
-                found[key] = found.get(key, 0) + int(area)
+    found: Counter[tuple[int, int]] = Counter()
+    for _, block in _blocks([pred, target] if valid is None else [pred, target, valid], pred.ndim, BLOCK // 4):
+        a, b = (values if valid is None else values[block[2]] for values in block[:2])
+        if a.size:
+            _, a, b, area = meetings(a.reshape(1, -1), b.reshape(1, -1))
+            order = np.lexsort((b, a))  # equal pairs now lie side by side
+            a, b = a[order], b[order]
+            starts = run_edges(a, b).nonzero()[0][:-1][: most + 1]
+            keys = zip(a[starts].tolist(), b[starts].tolist(), strict=True)
+            found.update(dict(zip(keys, np.add.reduceat(area[order], starts).tolist(), strict=True)))
         if len(found) > most:
             break
     return found
 
 
-def _numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct values, and each value's position among them. Small values need no sorting."""
-    if values.min() >= 0 and values.max() < 1 << 16:
-        values = values.astype(np.intp, copy=False)
-        held = np.bincount(values) > 0
-        return held.nonzero()[0], (held.cumsum() - 1).take(values)
-    return np.unique(values, return_inverse=True)
+def meetings(pred: np.ndarray, target: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
+    """From two (images, pixels) blocks, a far shorter list: an image, two values, and on how many pixels they meet.
+
+    The same three may be listed more than once.
+    """
+    (n, pixels), pred, target = pred.shape, pred.ravel(), target.ravel()
+    # Neighbours are mostly equal, so one pixel can stand for its whole run.
+    new = run_edges(pred, target)
+    new[: len(pred) : pixels] = True
+    if np.count_nonzero(new) * 4 < len(pred):
+        words = new.view(np.uint64)  # it is faster to pass over eight flags at a time first
+        busy = (words != 0).nonzero()[0]
+        found = words.take(busy).view(bool).nonzero()[0]
+        edges = (busy << 3).take(found >> 3) + (found & 7)
+        starts, area = edges[:-1], np.subtract(edges[1:], edges[:-1], dtype=np.int64)
+        image, pred, target = starts // pixels if n > 1 else 0, pred.take(starts), target.take(starts)
+    else:
+        image = np.arange(n, dtype=np.int32).repeat(pixels) if n > 1 else 0
+        area = np.broadcast_to(np.int64(1), len(pred))
+    if "f" in (pred.dtype.kind, target.dtype.kind):
+        return image, pred, target, area
+
+    # Where the values lie close together, a confusion matrix for each image merges the list further.
+    low = pred.min(), target.min()
+    shape = n, int(pred.max()) - int(low[0]) + 1, int(target.max()) - int(low[1]) + 1
+    if math.prod(shape) > min(8 * len(pred), BLOCK // 4):
+        return image, pred, target, area
+    narrow = np.min_scalar_type(-1 - math.prod(shape))  # a value may wrap round in it, but a difference fits
+    rows = np.subtract(pred, low[0], dtype=narrow, casting="unsafe")
+    columns = np.subtract(target, low[1], dtype=narrow, casting="unsafe")
+    rows += image * shape[1]
+    matrices = np.zeros(math.prod(shape), np.int64)
+    np.add.at(matrices, rows * shape[2] + columns, area)
+    cells = (matrices > 0).nonzero()[0]
+    image, rows, columns = np.unravel_index(cells, shape)
+    return image, low[0] + rows.astype(pred.dtype), low[1] + columns.astype(target.dtype), matrices[cells]
 
 
-def areas_above(prob: np.ndarray, target: np.ndarray, cuts: np.ndarray) -> tuple[Any, ...]:
-    """Areas of ``prob > cut`` for every cut, pooled over all pixels."""
-    areas = np.zeros((3, 1, *cuts.shape), np.int64)
-
-    def count_block(block: list[np.ndarray]) -> tuple[Any, ...]:
-        inside, scores = np.sort(block[0][as_bool("target", block[1])]), np.sort(block[0][0])
-        refuse_nan("prob", scores[-1])
-        both, predicted = (values.size - values.searchsorted(cuts, "right") for values in (inside, scores))
-        return both, predicted, inside.size
-
-    _add_up(areas, count_block, _blocks([prob, target], prob.ndim, BLOCK // 32), prob.nbytes)
-    return *areas[:, 0], prob.size
+def run_edges(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """True where a run of equal values starts in any of these flat arrays, and at their end. Padded to whole words."""
+    new = np.zeros(len(first) // 8 * 8 + 8, bool)
+    new[0] = new[len(first)] = True
+    inner = np.not_equal(first[1:], first[:-1], out=new[1 : len(first)])
+    for values in others:
+        inner |= values[1:] != values[:-1]
+    return new
 
 
-def _add_up(totals: np.ndarray, count: Callable[[list[np.ndarray]], Any], blocks: Iterator[Block], size: int) -> None:
-    """Add each block's counts to its images' totals. NumPy lets threads share a large input."""
-    lock = threading.Lock()
+def _add_up(
+    count: Callable[..., Areas],
+    arrays: list[np.ndarray],
+    spatial_dims: int,
+    size: int,
+    cost: int = 0,
+    each: tuple[int, ...] = (),
+) -> np.ndarray:
+    """Add up the four areas that `count` finds in each block. One image's area has the shape `each`."""
+    leading = arrays[0].shape[:-spatial_dims]
+    totals = np.zeros((4, math.prod(leading), *each), np.int64)
+    blocks, lock = _blocks(arrays, spatial_dims, size, cost), threading.Lock()
 
     def work() -> None:
         while True:
             with lock:
                 images, block = next(blocks, (None, None))
-            if block is None:
+            if images is None or block is None:
                 return
-            found = count(block)
+            found = count(*(part.reshape(images.stop - images.start, -1) for part in block))
             with lock:
                 for total, area in zip(totals, found, strict=True):
                     total[images] += area
 
-    if size < 4 * BLOCK or (threads := min(4, os.cpu_count() or 1)) == 1:
-        return work()
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads - 1) as pool:
-        others = [pool.submit(work) for _ in range(threads - 1)]
+    # NumPy lets threads share a large input. A browser has no threads, and says that it has one core.
+    if arrays[0].size < 8 * size or (threads := min(4, os.cpu_count() or 1)) == 1:
         work()
-        for other in others:
-            other.result()
+    else:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(threads - 1) as pool:
+            others = [pool.submit(work) for _ in range(threads - 1)]
+            work()
+            for other in others:
+                other.result()
+    return totals.reshape(4, *leading, *each)
 
 
-def _blocks(arrays: list[np.ndarray], spatial_dims: int, size: int, cost: int = 0) -> Iterator[Block]:
-    """Cut arrays alike into (images, pixels) blocks: several images, or part of a large one.
+def _blocks(
+    arrays: list[np.ndarray], spatial_dims: int, size: int, cost: int = 0
+) -> Iterator[tuple[slice, list[np.ndarray]]]:
+    """Cut arrays alike into blocks of `size` pixels at most: several images, or part of a large one.
 
     Yields each block with the range of its images. An image counts as `cost` pixels at least.
     """
-    arrays, lead = _in_memory_order(arrays, spatial_dims), arrays[0].ndim - spatial_dims
-    shape = arrays[0].shape
-    pixels, size, start = math.prod(shape[lead:]), max(1, size), 0
-    # Where images are interleaved in memory, as in Fortran order, take a little of many at a time.
-    steps = [abs(step) if length > 1 else math.inf for step, length in zip(arrays[0].strides, shape, strict=True)]
-    share = min(pixels, 1024) if steps.index(min(steps)) < lead else pixels
+    first, lead = arrays[0], arrays[0].ndim - spatial_dims
+    share = pixels = math.prod(first.shape[lead:])
+    if not first.flags.c_contiguous:
+        steps = [abs(step) if length > 1 else math.inf for step, length in zip(first.strides, first.shape, strict=True)]
+        # The order of an image's pixels does not matter, so its axes can follow the memory.
+        order = sorted(range(lead, first.ndim), key=steps.__getitem__, reverse=True)
+        arrays = [array.transpose(*range(lead), *order) for array in arrays]
+        if steps.index(min(steps)) < lead:  # images are interleaved, as in Fortran order: take a little of many
+            share = min(pixels, 1024)
+    shape, size, start = arrays[0].shape, max(1, size), 0
     for images in _slices(shape[:lead], max(1, size // max(share, cost))):
         group = [array[images] for array in arrays]
         n = group[0].size // pixels
         for part in _slices(shape[lead:], size // n):
             index = (..., *part, *[slice(None)] * (spatial_dims - len(part)))
-            yield slice(start, start + n), [array[index].reshape(n, -1) for array in group]
+            yield slice(start, start + n), [array[index] for array in group]
         start += n
-
-
-def _in_memory_order(arrays: list[np.ndarray], spatial_dims: int) -> list[np.ndarray]:
-    """The order of an image's pixels does not matter, so its axes can follow the first array's memory."""
-    first, lead = arrays[0], arrays[0].ndim - spatial_dims
-    if first.flags.c_contiguous:
-        return arrays
-    order = sorted(range(lead, first.ndim), key=lambda axis: -abs(first.strides[axis]))
-    return [array.transpose(*range(lead), *order) for array in arrays]
 
 
 def _slices(shape: tuple[int, ...], size: int) -> Iterator[tuple[Any, ...]]:
@@ -185,32 +213,18 @@ def _slices(shape: tuple[int, ...], size: int) -> Iterator[tuple[Any, ...]]:
 
 
 def _pack(masks: np.ndarray) -> np.ndarray:
-    """Several masks as rows of 64-bit words, so that one call counts them all. One mask stays as it is."""
-    if len(masks) == 1:
-        return masks
-    if masks.shape[1] % 64 == 0:
-        return np.packbits(masks.ravel()).view(np.uint64).reshape(len(masks), -1)
-    bits = np.packbits(np.ascontiguousarray(masks), axis=1)
-    words = np.zeros((len(masks), -(-masks.shape[1] // 64)), np.uint64)
+    """Masks as rows of 64-bit words, so that one call counts them all."""
+    n, pixels = masks.shape
+    bits = np.packbits(np.ascontiguousarray(masks), axis=1 if pixels % 8 else None).reshape(n, -1)
+    if bits.shape[1] % 8 == 0:
+        return bits.view(np.uint64)
+    words = np.zeros((n, bits.shape[1] // 8 + 1), np.uint64)
     words.view(np.uint8)[:, : bits.shape[1]] = bits
     return words
 
 
 def _count_bits(words: np.ndarray) -> np.ndarray:
     return np.einsum("ij->i", np.bitwise_count(words).astype(np.int32))  # on short rows, far faster than sum
-
-
-def _runs(pred: np.ndarray, target: np.ndarray, pixels: int) -> tuple[np.ndarray, np.ndarray, Any, Any]:
-    """One pixel for each run of equal pairs, with the runs' starts and lengths, if that saves work."""
-    new = np.empty(len(pred) + 1, bool)
-    np.not_equal(pred[1:], pred[:-1], out=new[1:-1])
-    new[1:-1] |= target[1:] != target[:-1]
-    new[::pixels] = True
-    if np.count_nonzero(new) * 4 > len(pred):
-        return pred, target, None, None
-    edges = np.flatnonzero(new)
-    starts = edges[:-1]
-    return pred[starts], target[starts], starts, edges[1:] - starts
 
 
 class _Slots:

@@ -116,6 +116,12 @@ def test_value_pairs_is_a_counter(case, top, region):
     assert found == Counter(zip(pred[valid].tolist(), target[valid].tolist(), strict=True))
 
 
+def test_value_pairs_stops_soon_after_too_many():
+    ids = np.arange(100).reshape(10, 10)
+    assert tally.value_pairs(ids, ids, None, 100).total() == 100
+    assert len(tally.value_pairs(ids, ids, None, 5)) == 6
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_agrees_with_scikit_learn(seed):
     rng = np.random.default_rng(seed)
@@ -151,6 +157,25 @@ def test_exact_and_frugal_past_2_to_the_24(dtype, order):
 def test_full_masks_at_the_real_block_borders(size):
     ones = np.ones((5, 1, size), bool)
     assert g.count_pixels(ones, ones).tp.tolist() == g.count_labels(ones, ones, 2).tp[:, 1].tolist() == [size] * 5
+
+
+@pytest.mark.parametrize(
+    ("dtype", "ids"),
+    [("i1", [-128, 0, 127]), ("u1", [0, 127, 255]), ("i8", [-100, 0, 2]), ("u8", [2**64 - 3, 2**64 - 2, 2**64 - 1])],
+)
+@pytest.mark.parametrize("run", [1, 10])
+def test_ids_at_the_ends_of_their_type_are_merged_exactly(dtype, ids, run):
+    pred, target = np.array(ids, dtype)[np.random.default_rng(0).integers(0, 3, (2, 2, 100, 100)).repeat(run, axis=-1)]
+    counts = g.count_labels(pred, target, ids[1:], ignore=ids[0])
+    for k, label in enumerate(ids[1:]):
+        assert (counts.tp[:, k] == ((pred == label) & (target == label)).sum(axis=(1, 2))).all()
+        assert (counts.tn[:, k] == ((pred != label) & (target == ids[2 - k])).sum(axis=(1, 2))).all()
+
+
+def test_one_core_starts_no_thread():
+    ones = np.ones((9, 1, tally.BLOCK), bool)
+    with patch("os.cpu_count", return_value=1), patch("threading.Thread.start", side_effect=RuntimeError):
+        assert g.count_pixels(ones, ones).tp.tolist() == [tally.BLOCK] * 9
 
 
 def test_interleaved_images_cut_across_blocks():

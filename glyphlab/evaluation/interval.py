@@ -22,9 +22,9 @@ def bounded_intervals(scores: np.ndarray, scenes: Sequence[object], seed: int = 
     means = np.stack([np.bincount(scene_of, column) / np.bincount(scene_of) for column in scores.T], axis=1)
     rng, parts = np.random.default_rng(seed), []
     for replicates in np.array_split(np.arange(REPLICATES), min(REPLICATES, 1 + len(means) // 50)):
-        weights = rng.dirichlet(np.ones(len(means) + 1), len(replicates))
-        low = np.einsum("rs,sm->rm", weights[:, 1:], means)
-        parts.append(np.stack([low, low + weights[:, :1]]))
+        weights = rng.standard_exponential((len(replicates), len(means) + 1))  # over their sum, they are Dirichlet
+        low = weights[:, 1:] @ means
+        parts.append(np.stack([low, low + weights[:, :1]]) / weights.sum(axis=1, keepdims=True))
     low, high = np.concatenate(parts, axis=1)
     ends = means.mean(axis=0), np.quantile(low, (1 - LEVEL) / 2, axis=0), np.quantile(high, (1 + LEVEL) / 2, axis=0)
     return [Interval(m, a, min(b, 1), LEVEL, len(means), 1, REPLICATES) for m, a, b in np.transpose(ends).tolist()]

@@ -12,6 +12,7 @@ from ..aggregate import Inspection, Score, UndefinedScore, aggregate, inspection
 from ..bootstrap import Interval
 from ..counts import Counts, from_areas
 from ..errors import listed
+from ..tally import class_areas
 from .cases import Case
 from .interval import bounded_intervals
 from .meaning import Meaning, Table
@@ -250,14 +251,7 @@ def _counted(units: list[Unit], column: dict[Any, int]) -> Counts:
         for (pred, target), pixels in unit.table.items()
     ]
     row, pred, target, pixels = np.array(cells, np.int64).T
-    both, predicted, wanted = np.zeros((3, len(units), spare + 1), np.int64)
-    for areas, place, size in (
-        (both, pred, pixels * (pred == target)),
-        (predicted, pred, pixels),
-        (wanted, target, pixels),
-    ):
-        np.add.at(areas, (row, place), size)
-    return from_areas(both, predicted, wanted, wanted.sum(axis=1, keepdims=True)).map(lambda count: count[:, :spare])
+    return from_areas(*class_areas(row, pred, target, pixels, len(units), spare))
 
 
 def _summary(part: Part) -> dict[str, Any]:

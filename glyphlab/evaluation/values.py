@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..masks import binarize
+from ..tally import run_edges
 from .formats import Raster
 from .options import Value
 
@@ -119,8 +120,8 @@ def stored(raster: Raster, name: str, scores: bool = False) -> Layer:
 
 def runs(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The value and the length of each run of equal pixels. A mask has far fewer runs than pixels."""
-    ends = np.append(np.flatnonzero(flat[1:] != flat[:-1]), len(flat) - 1)
-    return flat[ends], np.diff(ends, prepend=-1)
+    edges = run_edges(flat).nonzero()[0]
+    return flat[edges[:-1]], np.diff(edges)
 
 
 def _on_black(rgba: np.ndarray) -> np.ndarray:
@@ -207,7 +208,7 @@ def _two_tones(layer: Layer, name: str, option: str) -> np.ndarray:
     grey = layer.codes
     if layer.rgb:
         grey = (299 * (grey >> 16) + 587 * (grey >> 8 & 255) + 114 * (grey & 255)) // 1000
-    histogram = np.bincount(grey.ravel(), minlength=256)[:256]
+    histogram = np.bincount(grey.ravel().astype(np.intp), minlength=256)[:256]
     darkest, brightest = np.flatnonzero(histogram)[[0, -1]]
     if brightest <= 16 or darkest >= 239:
         if darkest == brightest:

@@ -1,6 +1,7 @@
 """Whole processes: `glyphlab evaluate` and `import glyphlab`."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from PIL import Image
 
 from .metrics import islands
 from .race import duration, header, measured, medians, race
+
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled once
 
 PLAIN_SCRIPT = """
 import sys, pathlib, numpy as np
@@ -25,12 +28,14 @@ print(np.mean([dice(path) for path in target.iterdir()]))
 
 
 def write_pairs(folder: Path, count: int, side: int) -> list[Path]:
-    shapes = [islands(side / 20, side, side) for _ in range(20)]
+    shapes = [islands(side / 20, side, side) for _ in range(min(20, count // 40 + 1))]
     sides = [folder / f"{name}-{count}-{side}" for name in ("pred", "target")]
     for k, path in enumerate(sides):
         path.mkdir()
         for number in range(count):
-            Image.fromarray(np.roll(shapes[number % 20][k], number, 1) * np.uint8(255)).save(path / f"{number}.png")
+            Image.fromarray(np.roll(shapes[number % len(shapes)][k], number, 1) * np.uint8(255)).save(
+                path / f"{number}.png"
+            )
     return sides
 
 
@@ -53,7 +58,7 @@ def race_evaluate(folder: Path, count: int, side: int) -> None:
 def main() -> None:
     header()
     with tempfile.TemporaryDirectory() as folder:
-        for count, side in ((1000, 512), (1000, 256), (10_000, 256), (10, 256)):
+        for count, side in ((10, 256), (10_000, 256), (200, 2048)):
             race_evaluate(Path(folder), count, side)
     times = medians({name: partial(output, "-c", f"import {name}") for name in ("glyphlab", "numpy")}, rounds=41)
     print(

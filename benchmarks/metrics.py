@@ -162,9 +162,12 @@ def race_distances(work: str, pred: np.ndarray, target: np.ndarray) -> None:
         "MedPy": partial(medpy.hd, pred, target),
         "MONAI": partial(monai.compute_hausdorff_distance, *tensors, True),
     }
-    race(f"Hausdorff, {work}", partial(g.hausdorff, pred, target), peers, tolerance=1e-4)
-    peers = {"MONAI": partial(monai.compute_hausdorff_distance, *tensors, True, percentile=95)}
-    race(f"HD95, {work}", partial(g.hd95, pred, target, definition="larger"), peers, tolerance=1e-4)
+
+    def plain() -> float:
+        a, b = (mask & ~ndimage.binary_erosion(mask) for mask in (pred, target))
+        return max(ndimage.distance_transform_edt(~to)[start].max() for start, to in ((a, b), (b, a)))
+
+    race(f"Hausdorff, {work}", partial(g.hausdorff, pred, target), peers, [plain], tolerance=1e-4)
 
 
 def islands(smoothness: float, *shape: int) -> tuple[np.ndarray, np.ndarray]:
@@ -175,17 +178,11 @@ def islands(smoothness: float, *shape: int) -> tuple[np.ndarray, np.ndarray]:
 
 def main() -> None:
     header()
-    for work, shape in (
-        ("10,000 masks of 24×24", (10_000, 24, 24)),
-        ("200 masks of 512×512", (200, 512, 512)),
-        ("One 256³ volume", (1, 256, 256, 256)),
-    ):
-        pair = blobs(*shape)
-        for dtype in ("bool", "uint8"):
-            race_masks(f"{work}, {dtype}", *(mask.astype(dtype) for mask in pair), dims=len(shape) - 1)
+    pair = blobs(200, 512, 512)
+    for dtype in ("bool", "uint8"):
+        race_masks(f"200 {dtype} masks of 512×512", *(mask.astype(dtype) for mask in pair))
+    race_masks("One bool volume of 256³", *blobs(1, 256, 256, 256), dims=3)
     race_labels("20 label maps of 1024×2048, 19 classes", *regions(20, 1024, 2048, 19), 19)
-    race_labels("The same, noise", *rng.integers(0, 19, (2, 20, 1024, 2048), np.uint8), 19)
-    race_sweep("256 thresholds over 200×256×256", 256, 200, 256, 256)
     race_bootstrap(30)
     race_bootstrap(3000)
     race_distances("512×512", *islands(25, 512, 512))

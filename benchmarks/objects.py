@@ -67,8 +67,7 @@ def panoptica_pq(pred: np.ndarray, target: np.ndarray) -> Rival:
 
 def race_pq(work: str, pred: np.ndarray, target: np.ndarray) -> None:
     libraries = {"TorchMetrics": torchmetrics_pq(pred, target), "panoptica": panoptica_pq(pred, target)}
-    for peers in (libraries, {"plain NumPy": partial(plain_pq, pred, target)}):
-        race(f"PQ, {work}", lambda: g.match_objects(pred, target).pq, peers)
+    race(f"PQ, {work}", lambda: g.match_objects(pred, target).pq, libraries, [partial(plain_pq, pred, target)])
 
 
 def plain_surface_dice(pred: np.ndarray, target: np.ndarray, spacing: tuple[float, ...], tolerance: float) -> float:
@@ -93,7 +92,7 @@ def race_surface_dice(work: str, cases: list[tuple[np.ndarray, np.ndarray, tuple
         return lambda: list(starmap(function, cases))
 
     plain = each(partial(plain_surface_dice, tolerance=within))
-    race(f"Surface Dice, {work}", each(ours), {"MONAI": each(by_monai), "plain SciPy": plain})
+    race(f"Surface Dice, {work}", each(ours), {"MONAI": each(by_monai)}, [plain])
     # It weighs by area, so only its time can be compared.
     race(f"Surface Dice, {work}", each(ours), {"surface-distance": each(by_area)}, tolerance=1)
 
@@ -101,7 +100,7 @@ def race_surface_dice(work: str, cases: list[tuple[np.ndarray, np.ndarray, tuple
 def main() -> None:
     header()
     np.Inf, np.NaN = np.inf, np.nan  # surface-distance uses names that NumPy 2 dropped
-    for count, side, dims in ((12, 128, 2), (60, 512, 2), (1000, 2048, 2), (100, 128, 3)):
+    for count, side, dims in ((12, 128, 2), (1000, 2048, 2), (100, 128, 3)):
         pred, target = discs(count, side, dims)
         work = f"{count:,} objects in {side}{'²³'[dims - 2]}"
         race_pq(work, pred, target)

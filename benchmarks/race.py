@@ -64,7 +64,7 @@ def race(
 
     rivals = contenders(libraries) | contenders(by_hand)
     seconds = sum(map(first.get, rivals))
-    turns = _in_turns({"ours": ours} | rivals, int(np.clip(4 / seconds, 3, 15)), int(np.clip(0.03 / seconds, 1, 1000)))
+    turns = _in_turns({"ours": ours} | rivals, int(np.clip(3 / seconds, 3, 50)), int(np.clip(0.03 / seconds, 1, 1000)))
     times = {name: min(values) for name, values in turns.items()}
     ratios = [f"{times[best(group)] / times['ours']:.2f}×" if group else "" for group in (libraries, by_hand)]
     cells = [work, duration(times["ours"]), best(libraries), *ratios, f"{peak / 1e6:.1f} MB"]

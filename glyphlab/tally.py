@@ -33,7 +33,8 @@ def binary_areas(masks: list[np.ndarray], spatial_dims: int) -> np.ndarray:
             pred, target, pixels = pred & valid[0], target & valid[0], _count_bits(valid[0])
         return _count_bits(pred & target), _count_bits(pred), _count_bits(target), pixels
 
-    return _add_up(count, masks, spatial_dims, BLOCK, cost=64)
+    light = all(mask.itemsize == 1 and mask.flags.c_contiguous for mask in masks)  # these are packed with no copy
+    return _add_up(count, masks, spatial_dims, 2 * BLOCK if light else BLOCK, cost=64)
 
 
 def label_areas(

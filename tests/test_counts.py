@@ -153,7 +153,7 @@ def test_exact_and_frugal_past_2_to_the_24(dtype, order):
     assert peak < 16_000_000
 
 
-@pytest.mark.parametrize("size", [64, tally.BLOCK // 16 + 1, tally.BLOCK // 2, tally.BLOCK, tally.BLOCK + 1])
+@pytest.mark.parametrize("size", [64, tally.BLOCK // 2, tally.BLOCK, tally.BLOCK + 1, 2 * tally.BLOCK + 1])
 def test_full_masks_at_the_real_block_borders(size):
     ones = np.ones((5, 1, size), bool)
     assert g.count_pixels(ones, ones).tp.tolist() == g.count_labels(ones, ones, 2).tp[:, 1].tolist() == [size] * 5
@@ -173,9 +173,9 @@ def test_ids_at_the_ends_of_their_type_are_merged_exactly(dtype, ids, run):
 
 
 def test_one_core_starts_no_thread():
-    ones = np.ones((9, 1, tally.BLOCK), bool)
+    ones = np.ones((17, 1, tally.BLOCK), bool)
     with patch("os.cpu_count", return_value=1), patch("threading.Thread.start", side_effect=RuntimeError):
-        assert g.count_pixels(ones, ones).tp.tolist() == [tally.BLOCK] * 9
+        assert g.count_pixels(ones, ones).tp.tolist() == [tally.BLOCK] * 17
 
 
 def test_interleaved_images_cut_across_blocks():
@@ -186,7 +186,7 @@ def test_interleaved_images_cut_across_blocks():
 
 
 def test_a_bad_value_is_found_whichever_thread_meets_it():
-    good = np.zeros((8, 1, tally.BLOCK), np.uint8)
+    good = np.zeros((8, 1, 2 * tally.BLOCK), np.uint8)
     for image in range(8):
         bad = good.copy()
         bad[image, 0, -1] = 2

@@ -110,7 +110,7 @@ def meetings(pred: np.ndarray, target: np.ndarray) -> tuple[Any, np.ndarray, np.
     else:
         image = np.arange(n, dtype=np.int32).repeat(pixels) if n > 1 else 0
         area = np.broadcast_to(np.int64(1), len(pred))
-    if "f" in (pred.dtype.kind, target.dtype.kind):
+    if len(pred) < BLOCK // 512 or "f" in (pred.dtype.kind, target.dtype.kind):
         return image, pred, target, area
 
     # Where the values lie close together, a confusion matrix for each image merges the list further.

@@ -138,6 +138,7 @@ def text_of(lab: str, work: Work, what: str) -> str:
     return re.sub(r"data:image/[\w+.-]+;base64,[\w+/=]*", lambda found: f"[picture {digest(found[0])}]", text)
 
 
+@cache
 def solution_text(lab: str, what: str) -> str:
     """Empty where the package is installed without the solutions."""
     path = lab_folder().with_name("solutions") / f"{lab}.ipynb"

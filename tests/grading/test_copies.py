@@ -135,7 +135,7 @@ def test_the_texts_to_show(monkeypatch, tmp_path):
     assert "np.hstack(draws)" in text_of(LAB, work("solutions"), "") and "np.hstack(draws)" in solution_text(LAB, "")
     assert "never applies a threshold" in solution_text(LAB, "F4-fault") and solution_text(LAB, "own") == ""
     monkeypatch.setattr(copies, "lab_folder", lambda: tmp_path / "labs")
-    assert solution_text(LAB, "") == ""
+    assert solution_text.__wrapped__(LAB, "") == ""
 
 
 def test_a_companion_dates_a_new_exercise_and_keeps_the_dates_of_the_others():

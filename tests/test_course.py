@@ -47,7 +47,7 @@ def test_nbval_fails_when_a_metric_is_broken(tmp_path):
     shutil.copytree(ROOT / "glyphlab", tmp_path / "glyphlab")
     counts = tmp_path / "glyphlab/counts.py"
     counts.write_text(
-        counts.read_text(encoding="utf-8").replace("_ratio(2 * self.tp,", "_ratio(self.tp,"), encoding="utf-8"
+        counts.read_text(encoding="utf-8").replace("ratio(2 * self.tp,", "ratio(self.tp,"), encoding="utf-8"
     )
     shutil.copy(ROOT / "solutions/02_dice_and_iou.ipynb", tmp_path)
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "02_dice_and_iou.ipynb"]

@@ -92,8 +92,10 @@ def test_stored_labs_get_full_marks_before_and_after(glyphlab, updated, tmp_path
         for lab in OLD_LABS:
             (tmp_path / "class" / student / f"{lab}.ipynb").write_bytes((folder / f"{lab}.ipynb").read_bytes())
     glyphlab("grade", tmp_path / "class", "--out", tmp_path / "out", "--timeout", 60, *ISOLATION)
-    found = [(row["notebook"], row["auto_points"] == row["auto_max"], row["note"]) for row in rows(tmp_path / "out")]
-    assert found == [(lab, True, "") for lab in OLD_LABS] * 2
+    found = [(row["notebook"], row["auto_points"] == row["auto_max"]) for row in rows(tmp_path / "out")]
+    assert found == [(lab, True) for lab in OLD_LABS] * 2
+    # No cell fails. The two students are alike, as they should be.
+    assert all(" matches " in part for row in rows(tmp_path / "out") for part in row["note"].split("; ") if part)
 
 
 def test_the_stored_hand_in_is_a_known_edition(tmp_path):

@@ -73,6 +73,8 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("data", "evaluation", "viz"):
+        return import_module(f".{name}", __name__)
     if name not in _LAZY:
         raise AttributeError(f"module 'glyphlab' has no attribute {name!r}")
     return getattr(import_module(f".{_LAZY[name]}", __name__), name)

@@ -315,7 +315,9 @@ def site(
     try:
         from .site.build import build
     except ModuleNotFoundError as error:
-        raise InputError(f'The site needs {error.name}. In GlyphLab\'s folder, run: pip install ".[site]"') from None
+        raise InputError(
+            f'The site needs {error.name}. Install GlyphLab\'s folder or wheel again, as in: pip install ".[site]"'
+        ) from None
 
     build(out, plan.find(course))
     print(f'Wrote {out}. To look at it, run: python -m http.server --bind 127.0.0.1 --directory "{out}"')

@@ -9,6 +9,7 @@ from datetime import datetime
 
 import nbformat
 import pytest
+from hatchling.builders.wheel import WheelBuilder
 from nbformat.v4 import new_markdown_cell
 
 from glyphlab import check
@@ -125,10 +126,23 @@ def test_a_bundle_shows_the_course_and_a_corrected_one_keeps_the_answers(tmp_pat
     nbformat.write(notebook, work / f"{LAB}.ipynb")
 
     second = unpacked(tmp_path / "second", COURSE.replace("7.5", "3").replace("Would", "Should"))
+    # Until then, a question that the copy lacks is not called blank.
+    third = unpacked(tmp_path / "third", COURSE.replace("own-field", "other").replace("your own field", "another"))
+    shown = as_student(third, "from glyphlab import progress; import os; os.chdir('../work'); print(progress(2))")
+    assert "another: only in a newer edition" in shown and "⚠" not in shown
     assert "updated, with your answers" in as_student(second, run.format("update", []))
     now = [cell.source for cell in nbformat.read(work / f"{LAB}.ipynb", 4).cells]
     blank = [cell.source for cell in nbformat.read(second / f"glyphlab/labs/{LAB}.ipynb", 4).cells]
     assert [text.removesuffix("\n\nMine.") for text in now] == blank != now
+
+
+def test_a_bundle_that_is_unzipped_over_another_installs_only_its_own_labs(tmp_path):
+    unpacked(tmp_path / "course", COURSE)
+    exports.bundle(tmp_path / "later.zip", plan.parse("labs = [3]"))
+    zipfile.ZipFile(tmp_path / "later.zip").extractall(tmp_path / "course")
+    files = [file.distribution_path for file in WheelBuilder(str(tmp_path / "course")).recurse_included_files()]
+    assert [name for name in files if name.endswith(".ipynb")] == ["glyphlab/labs/03_the_identity.ipynb"]
+    assert "glyphlab/templates/controls.css" in files
 
 
 def read(notebook):

@@ -69,5 +69,6 @@ def news(folder: Path) -> str:
     found = {words: [lab for lab in states if states[lab] is kind] for kind, words in told.items()}
     lines = [f"{words} {', '.join(names)}." for words, names in found.items() if names]
     where = "" if folder == DEFAULT else f' "{folder}"'
-    advice = f"Run `glyphlab update{where}` or `python start.py update{where}`. It keeps your work, and a backup."
+    checkout = f" or `python start.py update{where}`" if (_PACKAGE.parent / "start.py").exists() else ""
+    advice = f"Run `glyphlab update{where}`{checkout}. It keeps your work, and a backup."
     return "\n".join([*lines, advice]) if lines else ""

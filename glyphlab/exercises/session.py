@@ -88,10 +88,12 @@ def progress(chapter: str | int) -> Note:
     except InputError as error:
         return Note("No such chapter", (str(error),))
     states = {"right": "✓ {}: correct", "wrong": "✗ {}: not yet right", "blank": "○ {}: not attempted yet"}
-    results, unwritten = memory.recall(name), _blank_written_answers(name)
+    results, (unwritten, unasked) = memory.recall(name), _blank_and_unasked(name)
     lines, earned, possible = [], 0.0, 0.0
     for exercise in plan.installed().exercises(name):
-        if exercise.id in unwritten:
+        if exercise.id in unasked:
+            lines.append(f"– {exercise.title}: only in a newer edition of this lab. Your copy is marked without it.")
+        elif exercise.id in unwritten:
             lines.append(f"⚠ {exercise.title}: blank in the saved notebook, and worth {exercise.points} further points")
         elif isinstance(exercise, WrittenExercise):
             lines.append(f"✎ {exercise.title}: marked by a person, for {exercise.points} further points")
@@ -111,17 +113,21 @@ def _key(exercise: Exercise, remembered: dict[str, Any]) -> str:
     return f"{exercise.id} {remembered.get(ID_NAME, '')}" if exercise.given else exercise.id
 
 
-def _blank_written_answers(lab: str) -> set[str]:
+def _blank_and_unasked(lab: str) -> tuple[set[str], list[str]]:
     """A kernel cannot see text cells, so this reads the notebook's file, under its own name or the lab's."""
     for path in map(Path, filter(None, [os.environ.get("JPY_SESSION_NAME"), f"{lab}.ipynb"])):
         if any(not exercise.names for exercise in plan.installed().exercises(lab)) and os.path.isfile(path.name):
-            from ..course.reading import MISPLACED, identify, read_notebook, written_answers
+            from ..course.reading import MISPLACED, identify, never_asked, read_notebook, written_answers
 
             with suppress(OSError, ValueError):
-                if identify(cells := read_notebook(path.name, Path(path.name).read_bytes()).cells) == lab:
-                    answers = written_answers(lab, cells)
-                    return {key for key, text in answers.items() if not text or text.startswith(MISPLACED)}
-    return set()
+                if identify((notebook := read_notebook(path.name, Path(path.name).read_bytes())).cells) == lab:
+                    answers, unasked = (
+                        written_answers(lab, notebook.cells),
+                        never_asked(lab, notebook, plan.installed()),
+                    )
+                    blank = {key for key, text in answers.items() if not text or text.startswith(MISPLACED)}
+                    return blank.difference(unasked), unasked
+    return set(), []
 
 
 def _unknown(exercise_id: object) -> str:

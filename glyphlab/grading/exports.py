@@ -32,6 +32,13 @@ With Python 3.11 or newer, in this folder:
     glyphlab start
 
 Your work is saved in the folder glyphlab-work. Hand in the notebook that your instructor names.
+
+If you get a corrected bundle, unzip it over this folder. Then, with .venv active:
+
+    pip install .
+    glyphlab update
+
+That keeps your answers.
 """
 
 SETUP = """\
@@ -83,7 +90,10 @@ def package_files(plan: Plan) -> dict[str, bytes]:
 
 
 def _zip_package(out: Path, plan: Plan, extras: dict[str, str]) -> None:
-    files = package_files(plan) | {name: text.encode() for name, text in extras.items()}
+    files = package_files(plan)
+    # A bundle may be unzipped over an earlier one, whose other files must not be installed.
+    extras["pyproject.toml"] += f"\n[tool.hatch.build.targets.wheel]\nonly-include = {json.dumps([*files], indent=4)}\n"
+    files |= {name: text.encode() for name, text in extras.items()}
     with new_zip(out) as archive:
         for name, data in files.items():
             member = zipfile.ZipInfo(name)

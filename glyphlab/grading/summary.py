@@ -42,8 +42,9 @@ def changes(book: Gradebook) -> Iterator[str]:
         moved += [f"{key} to mark again" for key in grade.changed if key not in before.changed]
         moved += [f"{key} to adjust again" for key in grade.outdated if key not in before.outdated]
         moved += [grade.lateness or "on time"] if grade.days_late != before.days_late else []
+        reread = before.result.version == now.version  # for a new question, which course.toml's own list has shown
         marks = [shown(one.final()[0]) or "not known" for one in (before, grade)]
-        moved += ["final mark {} → {}".format(*marks)] if marks[0] != marks[1] and book.course else []
+        moved += ["final mark {} → {}".format(*marks)] if marks[0] != marks[1] and book.course and not reread else []
         if moved or _total(before) != _total(grade):
             what = f" ({', '.join(moved)})" if moved else ""
             lines.append(f"  {grade.student.name}, {now.lab}: {_total(before)} → {_total(grade)}{what}")

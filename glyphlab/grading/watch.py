@@ -12,6 +12,7 @@ from . import limits
 from .limits import Limits
 
 TICK = 0.1
+_TOO_FULL = "wrote too much to its folder"
 
 
 class Died(Exception):
@@ -47,6 +48,8 @@ class Worker:
                         self.step, self._turns = step, self._turns + 1
                     case {"beat": _}:
                         self._beats += 1
+                    case dict() if _too_full(self.scratch):  # or a quick cell would leave the blame to later ones
+                        raise Died(_TOO_FULL, "limit")
                     case dict(reply):
                         self._seconds = 0
                         return reply
@@ -95,7 +98,7 @@ class Worker:
             elif memory > self.rules.memory_mb * limits.MB:
                 death = Died(f"used more than {self.rules.memory_mb} MB of memory", "limit")
             elif _too_full(self.scratch):
-                death = Died("wrote too much to its folder", "limit")
+                death = Died(_TOO_FULL, "limit")
             else:
                 continue
             self._death = death

@@ -42,6 +42,7 @@ BLOCKED = {
     "large-file": "open('large', 'wb', 0).write(bytes(32 << 20)); open('large', 'ab', 0).write(b'x')",
     "more-memory": "import resource; resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
     "full-disk": "[open(str(n), 'wb').write(bytes(30 << 20)) for n in range(6)]; __import__('time').sleep(5)",
+    "quickly-full-disk": "[open(str(n), 'wb').truncate(30 << 20) for n in range(6)]",
 }
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -143,7 +144,7 @@ def read(path: Path) -> Plan:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB.")
     try:
-        return parse(path.read_text("utf-8-sig"), path)
+        return parse(unicodedata.normalize("NFC", path.read_text("utf-8-sig")), path)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it in that encoding.") from None
 

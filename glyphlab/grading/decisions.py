@@ -27,6 +27,8 @@ def adjust(book: Gradebook, student: Student, what: str, points: str | None, rea
     grade = _grade(book, student, lab)
     decision = Decision(student=student.key, topic="points", of=key, who=who)
     if points is None and not student.decision("points", key):
+        if key == lab and grade and grade.time_decision:
+            return set_lateness(book, student, lab, None, "", who)
         raise InputError(f"{student.name} has no adjustment of {key} to undo.")
     if points is not None:
         # A sign would suggest a change, and this is the new value.

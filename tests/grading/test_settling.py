@@ -201,6 +201,12 @@ def test_a_mended_file_is_not_late_on_its_date_alone(grade, tmp_path):
     assert dated(tmp_path, {"a": (20, 0, 0), "b": (1, 0, 0)})[1][0] == ("", "")
 
 
+def test_days_that_were_set_can_be_undone(grade, run, tmp_path):
+    dated(tmp_path, {"a": (11, 0, 0), "b": (1, 0, 0)})
+    assert "on time. The mark for lab 02 is 6 of 6" in run("adjust out a 2 --days-late 0 --reason Ill")
+    assert "1 day(s) late. The mark for lab 02 is 5.4 of 6" in run("adjust out a 2 --undo")
+
+
 def totals_of(out):
     with open(out / "totals.csv", newline="") as file:
         return {row["student"]: row["total"] for row in csv.DictReader(file)}

@@ -17,7 +17,9 @@ def listed(items: Sequence[object], most: int = 20) -> str:
 def nearest(name: str, names: Iterable[str], cutoff: float = 0) -> str | None:
     """The likeliest meaning of a misspelt name."""
     spelt = {other.casefold(): other for other in names}
-    return next((spelt[near] for near in get_close_matches(name.strip().casefold()[:100], spelt, 1, cutoff)), None)
+    if (wanted := name.strip().casefold()[:100]) in spelt:
+        return spelt[wanted]
+    return next((spelt[near] for near in get_close_matches(wanted, spelt, 1, cutoff)), None)
 
 
 def one_of(name: str, names: Iterable[str], complaint: str) -> str:

@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from itertools import product
 from typing import Any
-from uuid import uuid4
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
@@ -16,7 +15,7 @@ from ..names import bound, defined_in, read, statements
 from .editions import first_line, is_untouched, learn, signature, versions
 from .lesson import WIDGET, answer_label
 from .plan import installed
-from .reading import id_line, typed_id
+from .reading import give_unique_ids, id_line, typed_id
 from .tailoring import template
 
 Cells = list[NotebookNode]
@@ -159,11 +158,8 @@ def _code(cell: NotebookNode) -> list[ast.stmt]:
 
 
 def _tidied(notebook: NotebookNode) -> NotebookNode:
-    taken = set()
+    give_unique_ids(notebook.cells)
     for cell in notebook.cells:
-        if cell.get("id") in taken or "id" not in cell:
-            cell.id = uuid4().hex[:8]
-        taken.add(cell.id)
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(WIDGET, None)  # its kernel is gone, and it would hide the still picture
     return notebook

@@ -77,6 +77,13 @@ class Plan:
     def possible(self, lab: str) -> float:
         return sum(exercise.points for exercise in self.exercises(lab))
 
+    def maximum(self, key: str) -> float:
+        """Of an exercise, or of a lab."""
+        return self.by_id[key].points if key in self.by_id else self.possible(key)
+
+    def rubric_lines(self, key: str) -> int:
+        return len(getattr(self.by_id.get(key), "rubric", ()))
+
     def weight(self, lab: str) -> float:
         return self.weights.get(lab, self.possible(lab)) if lab in self.labs and self.possible(lab) else 0
 

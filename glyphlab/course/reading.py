@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import nbformat
 
@@ -53,11 +54,23 @@ def read_notebook(name: str, data: bytes) -> Notebook:
     return Notebook(cells, tuple(map(int, version.groups())) if version else (), edition)
 
 
+def without_feedback(source: str) -> str:
+    """A marked notebook may be mended and handed in again."""
+    return source.partition(FEEDBACK_END)[2].strip() if source.startswith(FEEDBACK) else source
+
+
+def give_unique_ids(cells: list[Any]) -> None:
+    taken: set[str] = set()
+    for cell in cells:
+        if not cell.get("id") or cell.id in taken:
+            cell.id = uuid4().hex[:8]
+        taken.add(cell.id)
+
+
 def _with_attachments(cell: Any) -> str:
     """The cell's text, with a pasted photo of a handwritten proof made part of it."""
     source = cell["source"].replace("\r\n", "\n").encode(errors="replace").decode()
-    if source.startswith(FEEDBACK):  # a marked notebook may be mended and handed in again
-        return source.partition(FEEDBACK_END)[2].strip()
+    source = without_feedback(source)
     for name, bundle in (cell.get("attachments") or {}).items():
         for mime, data in bundle.items():
             source = source.replace(f"attachment:{name}", f"data:{mime};base64,{''.join(data.split())}", 1)

@@ -41,14 +41,15 @@ def grade(
         raise InputError("--out must be a folder of its own, not the folder of submissions.")
     if rules.isolated:
         _require_isolation(source, out)
-    submissions, times = collect(source, skip=out.resolve()), decisions.Times(handed_in)
+    submissions, times = collect(source, skip=out.resolve()), decisions.Times(handed_in) if handed_in else None
     with closing(Gradebook(out, create=True)) as book:
         told = follow(book, course)
         wanted = sorted(set(map(book.plan.lab_named, chosen))) or _usual_labs(submissions, book.plan.labs)
         ran, keys, unlinked = grade_submissions(book, submissions, wanted, rules, jobs, named=bool(chosen))
-        graded = ((key, result) for key in keys for lab in wanted for result in book.student(key).hand_ins(lab))
-        own = [Grade(book, book.student(key), result) for key, result in graded if result.handin.notebook in keys[key]]
-        told += times.record(book, own)
+        if times:
+            graded = ((key, result) for key in keys for lab in wanted for result in book.student(key).hand_ins(lab))
+            own = [Grade(book, book.student(key), r) for key, r in graded if r.handin.notebook in keys[key]]
+            told += times.record(book, own)
         notices = reports.write(book)
         lines = [
             f"Ran {ran} notebook(s) of {len(submissions)} student(s); any others were unchanged or unreadable.",

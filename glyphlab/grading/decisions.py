@@ -23,7 +23,7 @@ def adjust(book: Gradebook, student: Student, what: str, points: str | None, rea
     """Set the points of an exercise, or the final mark of a lab. No `points` takes that back. Says what changed."""
     plan = book.plan
     key = plan.lab_named(what) if what.strip()[:1].isdigit() else one_of(what, plan.by_id, "There is no exercise")
-    lab, maximum = (key, plan.possible(key)) if key in plan.labs else (plan.lab_of(key), plan.by_id[key].points)
+    lab, maximum = key if key in plan.labs else plan.lab_of(key), plan.maximum(key)
     grade = _grade(book, student, lab)
     decision = Decision(student=student.key, topic="points", of=key, who=who)
     if points is None and not student.decision("points", key):
@@ -90,7 +90,7 @@ class Times:
 
     def __init__(self, given: str) -> None:
         self.sheet = sheets.read("moodle", Path(given)) if given.lower().endswith(".csv") else None
-        self.time = moment(given, "--handed-in, unless it is a .csv file,") if given and not self.sheet else None
+        self.time = moment(given, "--handed-in, unless it is a .csv file,") if not self.sheet else None
         self.times = {}
         if self.sheet:
             column = sheets.position(self.sheet.header, "last modified (submission)", -1)
@@ -117,8 +117,7 @@ class Times:
                 book.add(Decision(student=grade.student.key, topic="time", of=grade.file_key, value=time.isoformat()))
         before = [grade.days_late for grade, _ in dated]
         book.refresh()
-        if self.sheet or self.time:
-            yield f"--handed-in gave {len(dated)} hand-in(s) a new time."
+        yield f"--handed-in gave {len(dated)} hand-in(s) a new time."
         for (grade, _), days in zip(dated, before, strict=True):
             if days not in (None, now := Grade(book, grade.student, grade.result).days_late):
                 yield f"  {grade.student.name}, {grade.lab}: {days} → {now} day(s) late"

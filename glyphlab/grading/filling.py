@@ -1,6 +1,5 @@
 """Fills one lab's marks, or the totals, into a copy of the instructor's sheet."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -86,7 +85,7 @@ def fill(platform: str, book: Gradebook, path: Path, out: Path, choices: Choices
             _put(row, sheet.column, held if same else mark.replace(".", point))
             done += 1
             if sheet.comments >= 0:
-                if re.match(r"$|(<p>)?GlyphLab", sheets.cell_of(row.cells, sheet.comments)):
+                if sheets.is_ours(sheets.cell_of(row.cells, sheet.comments)):
                     _put(row, sheet.comments, entry.comment)
                 else:
                     told["Kept the comment that the sheet holds"].append(str(row))

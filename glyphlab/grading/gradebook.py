@@ -104,8 +104,9 @@ class Gradebook:
     def mark(self, student: Student, question: str) -> Mark | None:
         """Its ticks say nothing once the rubric has another number of lines."""
         mark = student.settled.get(("mark", question))
-        lines = len(getattr(self.plan.by_id.get(question), "rubric", ()))
-        return mark if mark is None or mark.lines in (0, lines) else replace(mark, ticks=None)
+        return (
+            mark if mark is None or mark.lines in (0, self.plan.rubric_lines(question)) else replace(mark, ticks=None)
+        )
 
     def called(self, name: str) -> list[Student]:
         """By their name in grades.csv, their own name in any order, or their id on the platform."""

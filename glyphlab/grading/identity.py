@@ -16,6 +16,7 @@ def identify_students(book: Gradebook, submissions: list[Submission], batch: lis
         for handin in (result.handin for result in student.history):
             for fact in ("number", "label", "attachment"):
                 known[fact, getattr(handin, fact)][student.key].append(handin)
+            known["spelling", squeezed(handin.label)][student.key].append(handin)
 
     def having(fact: str, value: str, *platforms: str) -> dict[str, list[HandIn]]:
         found = {
@@ -49,16 +50,12 @@ def identify_students(book: Gradebook, submissions: list[Submission], batch: lis
 
     def in_own_folder(owner: HandIn) -> list[str]:
         """A name may be typed otherwise from one lab to the next. Within a lab, Bo and bo are two."""
-        alike = typed.get(squeezed(owner.label), {})
+        alike = having("spelling", squeezed(owner.label), "")
         if same := [key for key, some in alike.items() if any(h.label == owner.label for h in some)]:
             return same[:1]
         elsewhere = [key for key, some in alike.items() if not any(set(h.batch) & set(batch) for h in some)]
         return elsewhere if len(elsewhere) == len(alike) == spelt[squeezed(owner.label)] == 1 else []
 
-    typed: dict[str, dict[str, list[HandIn]]] = defaultdict(lambda: defaultdict(list))
-    for student in book.students.values():
-        for handin in (result.handin for result in student.history if not result.handin.platform):
-            typed[squeezed(handin.label)][student.key].append(handin)
     spelt = Counter(squeezed(submission.owner.label) for submission in submissions)
     labels, keys, unlinked = Counter(submission.owner.label for submission in submissions), list[str](), list[str]()
     for submission in submissions:

@@ -116,7 +116,7 @@ class Marking:
         """Make each change whose `was` and `shown` still hold, and return those that were made."""
         made = []
         with self.book.store.transaction():
-            entries, lines = self._entries(question), len(getattr(self.book.plan.by_id.get(question), "rubric", ()))
+            entries, lines = self._entries(question), self.book.plan.rubric_lines(question)
             for change in changes:
                 entry, now = entries.get(change["answer"]), _checked(lines, change["now"])
                 if entry is None or entry.digest != change["shown"] or entry.state not in (change["was"], now):

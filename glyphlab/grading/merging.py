@@ -53,8 +53,7 @@ def described(book: Gradebook, event: Mark | Decision) -> str:
     elif event.value is None:
         did = "took a decision back"
     elif event.topic == "points":
-        exercise = book.plan.by_id.get(event.of)
-        did = f"gave {shown(event.value * (exercise.points if exercise else book.plan.possible(event.of)))} point(s)"
+        did = f"gave {shown(event.value * book.plan.maximum(event.of))} point(s)"
     elif event.topic == "time":
         did = f"dated it {event.value.replace('T', ' ')}"
     else:

@@ -5,13 +5,12 @@ import re
 import zipfile
 from collections import defaultdict
 from pathlib import Path
-from uuid import uuid4
 
 import nbformat
 from nbformat.v4 import new_markdown_cell
 
 from ..course.lesson import answer_label
-from ..course.reading import FEEDBACK, FEEDBACK_END, parse
+from ..course.reading import FEEDBACK, FEEDBACK_END, give_unique_ids, parse, without_feedback
 from ..files import new_zip
 from . import reports
 from .filling import of_one_lab, unfinished
@@ -68,22 +67,18 @@ def _notebook(grade: Grade) -> bytes:
     """The student's own, with the mark on top and each exercise's feedback under its answer."""
     notebook = parse(grade.book.store.blob(grade.result.handin.notebook))
     for cell in notebook.cells:
-        if cell.source.startswith(FEEDBACK):  # from an earlier round
-            cell.source = cell.source.partition(FEEDBACK_END)[2].strip()
+        cell.source = without_feedback(cell.source)
     cells = [cell for cell in notebook.cells if cell.source]
     parts = reports.macros("marked.html")
-    below = defaultdict(list, {-1: [parts.outcome(grade, True)]})
+    below = defaultdict(list)
     for exercise in grade.exercises:
         signs = [f'check("{exercise.id}"', f"def {exercise.names[0]}("] if exercise.names else [answer_label(exercise)]
         places = (n for sign in signs for n, cell in enumerate(cells) if sign in cell.source)
         below[next(places, len(cells) - 1)].append(parts.verdict(grade, exercise, True))
-    notebook.cells, notebook.nbformat_minor = [], max(5, notebook.nbformat_minor)
-    for place in range(-1, len(cells)):
-        notebook.cells += [*cells[place : place + 1 if place >= 0 else 0], *map(_cell, below[place])]
-    taken: set[str] = set()
-    for cell in notebook.cells:
-        cell.id = cell.id if cell.get("id", "") not in {"", *taken} else uuid4().hex[:8]
-        taken.add(cell.id)
+    notebook.cells, notebook.nbformat_minor = [_cell(parts.outcome(grade, True))], max(5, notebook.nbformat_minor)
+    for place, cell in enumerate(cells):
+        notebook.cells += [cell, *map(_cell, below[place])]
+    give_unique_ids(notebook.cells)
     return nbformat.v4.writes(notebook).encode(errors="backslashreplace")
 
 

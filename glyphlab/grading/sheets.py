@@ -66,6 +66,11 @@ def tables(text: str) -> Iterator[tuple[list[list[str]], str]]:
             yield list(csv.reader(io.StringIO(text, newline=""), delimiter=separator)), separator
 
 
+def is_ours(comment: str) -> bool:
+    """Whether a comment cell is empty, or holds what an earlier export wrote."""
+    return bool(re.match(r"$|(<p>)?GlyphLab", comment))
+
+
 def number_in(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
@@ -135,7 +140,7 @@ def _moodle(rows: list[list[str]], wanted: str | None) -> Sheet | None:
     ]
     # The comments come last. Without them the time of grading does, and that is never empty.
     last = len(header) - 1 if len(header) > column + 5 and "identifier" not in map(plain, header) else -1
-    unnamed = last if all(re.match(r"$|(<p>)?GlyphLab", cell_of(row, last)) for row in body) else -1
+    unnamed = last if all(is_ours(cell_of(row, last)) for row in body) else -1
     maximum = number_in(cell_of(body[0], top)) if top in maxima else None
     return Sheet(header, people, column, maximum, group >= 0, position(header, "feedback comments", unnamed))
 

@@ -90,7 +90,8 @@ def test_the_id_in_the_first_cell_earns_its_marks(marks, name):
 
 @pytest.mark.parametrize("name", ["copied", "in_check", "one_cell", "only_drill", "blank"])
 def test_a_classmates_id_elsewhere_earns_nothing(marks, name):
-    assert [marks[name][column] for column in ("status", "auto_points")] == ["graded", "0"]
+    note = "the notebook's code matches id_later" if name == "only_drill" else ""  # the same drill, for the same id
+    assert [marks[name][column] for column in ("status", "auto_points", "note")] == ["graded", "0", note]
 
 
 @pytest.mark.parametrize("name", ["no_id", "id_later", "no_quotes", "leading_zero"])

@@ -3,23 +3,25 @@
 import ast
 import copy
 import dataclasses
-from collections import Counter
+import re
 from importlib import import_module
 
 import pytest
 
 from glyphlab import check
+from glyphlab.aggregate import EMPTY_RULES, ORDERS
 from glyphlab.course.companion import section_titles
-from glyphlab.exercises import shared_mistakes
 from glyphlab.exercises.catalogue import exercises
 from glyphlab.exercises.diagnosis import WHOLE
 from glyphlab.exercises.exercise import WrittenExercise
-from glyphlab.exercises.feedback import Mistake
 from glyphlab.exercises.functions import FunctionExercise
+from glyphlab.exercises.mistakes import mistakes
 from glyphlab.exercises.values import ValueExercise
 
 from . import answers
-from .course import LAB_OF, LABS, solutions
+from .course import LAB_OF, LABS, ROOT, solutions
+
+SOURCE = ROOT / "glyphlab" / "exercises"
 
 for name in LABS:  # each registers its chapter's answers
     import_module(f"tests.test_ch{name[:2]}")
@@ -63,7 +65,7 @@ def test_probes_tell_the_slips_apart(exercise):
     exercise = dataclasses.replace(exercise, refuses={})
     assert not exercise.steps or verdict(exercise, [answer_with(exercise)], seed=0).passed
     found = [
-        (edit.mistake.id, verdict(exercise, [answer_with(exercise, edit)], seed=1).mistakes) for edit in exercise.edits
+        (edit.mistake, verdict(exercise, [answer_with(exercise, edit)], seed=1).mistakes) for edit in exercise.edits
     ]
     assert [(number, name, names) for number, (name, names) in enumerate(found) if names != (name,)] == []
 
@@ -104,17 +106,18 @@ def test_definition_is_complete(exercise):
         assert exercise.earned(len(exercise.rubric)) == exercise.points
 
 
-def all_mistakes():
-    modules = [shared_mistakes, *(import_module(f"glyphlab.exercises.chapters.ch{name}") for name in LABS)]
-    named = {value for module in modules for value in vars(module).values() if isinstance(value, Mistake)}
-    return named | {edit.mistake for exercise in exercises().values() for edit in getattr(exercise, "edits", ())}
-
-
 def test_every_mistake_is_defined_once_is_tested_and_points_to_a_section():
-    mistakes, tested = all_mistakes(), {name for _, names, _ in answers.WRONG for name in (names or "").split()}
-    assert [name for name, n in Counter(mistake.id for mistake in mistakes).items() if n > 1] == []
-    assert [mistake.id for mistake in mistakes if mistake.section not in section_titles()] == []
-    assert sorted({mistake.id for mistake in mistakes} - tested) == []
+    lines = re.findall(r'^([\w-]+) = "', (SOURCE / "mistakes.toml").read_text("utf-8"), re.M)
+    assert sorted(lines) == sorted(mistakes())
+    assert {mistake.section for mistake in mistakes().values()} <= section_titles().keys()
+    assert {name for _, names, _ in answers.WRONG for name in (names or "").split()} == mistakes().keys()
+
+
+def test_no_id_of_a_mistake_is_misspelt():
+    """On a path that no answer here takes, it would fail a student's check."""
+    code = "".join(path.read_text("utf-8") for path in SOURCE.rglob("*.py"))
+    words = set(re.findall(r'"([a-z0-9]+(?:-[a-z0-9]+)+)"', code))
+    assert words.difference(mistakes(), exercises(), ORDERS, EMPTY_RULES) == {"at-least", "cross-entropy", "utf-8"}
 
 
 SWAPS = {

@@ -16,7 +16,7 @@ from typing import Any
 from ..errors import InputError, listed, one_of
 from ..exercises.catalogue import exercises, lab_named, lab_of, labs
 from ..exercises.exercise import Exercise, WrittenExercise
-from ..exercises.feedback import Mistake
+from ..exercises.mistakes import mistakes
 from .workfolder import PUBLIC, lab_folder
 
 FILE = "course.toml"
@@ -47,7 +47,7 @@ class Plan:
         self._deductions: dict[str, dict[str, float]] = {"": {}}
         for key, value in _items(parts.get("deductions", {}), "deductions"):
             where = _known(key, exercises(), "deductions") if isinstance(value, dict) else ""
-            some = _numbers(value if where else {key: value}, f"deductions.{where}".rstrip("."), Mistake.ids)
+            some = _numbers(value if where else {key: value}, f"deductions.{where}".rstrip("."), mistakes())
             self._deductions.setdefault(where, {}).update(some)
 
         self.weights = {lab: _number(v, at) for lab, v, at in self._by_lab(parts.get("weights", {}), "weights")}

@@ -11,20 +11,18 @@ import numpy as np
 
 from .calling import Outcome, call
 from .counterexample import Probe
-from .feedback import Mistake
 from .json_values import numbers_in, plain, with_numbers
-from .shared_mistakes import ARRAY_FOR_NUMBER, PERCENT, ROUNDED
 from .steps import Edit, Guess, Steps, Unspecified, rounded, search
 
 WHOLE = "the whole function"  # the step that a mistake replaces if it is given as a function
 
 # Slips in what a function hands back. They can follow any other mistake, in any exercise, and apply in this order.
-_PERCENT = Edit(PERCENT, {"scale of the output": partial(with_numbers, lambda x: 100 * x)})
+_PERCENT = Edit("percentage", {"scale of the output": partial(with_numbers, lambda x: 100 * x)})
 _ROUNDED = [
-    Edit(ROUNDED, {"digits of the output": partial(with_numbers, partial(rounded, digits=d))}) for d in range(1, 7)
+    Edit("rounded", {"digits of the output": partial(with_numbers, partial(rounded, digits=d))}) for d in range(1, 7)
 ]
 _WRAPPED = [
-    Edit(ARRAY_FOR_NUMBER, {"shape of the output": lambda value, axes=axes: np.full((1,) * axes, value).tolist()})
+    Edit("array-for-number", {"shape of the output": lambda value, axes=axes: np.full((1,) * axes, value).tolist()})
     for axes in (1, 2, 3, 4)
 ]
 _OUTPUT_SLIPS = [_PERCENT, *_ROUNDED, *_WRAPPED]
@@ -73,7 +71,7 @@ class Diagnosis:
         self._tiny = list(map(is_tiny, probes))
         self._verdicts: dict[tuple[Guess, int], bool | None] = {}
 
-    def find(self, among: Sequence[int]) -> tuple[Guess, list[Mistake]]:
+    def find(self, among: Sequence[int]) -> tuple[Guess, list[str]]:
         """A guess that explains these probes, and the mistakes that every guess as good agrees on."""
         forms = list(self._output_slips())
         edits = self.model.edits + forms

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .calling import Outcome, call
 from .counterexample import Probe, shrink, size, written
 from .diagnosis import Diagnosis, is_tiny
-from .feedback import Finding, Mistake
+from .feedback import Finding
 from .json_values import first_difference, kind, numbers_in, same
+from .mistakes import is_minor
 from .steps import Guess
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Evidence:
             None, self._smallest(first, lambda t: not self.exercise.accepts(t) and manner(t) == manner(first))
         )
 
-    def of_mistake(self, mistake: Mistake, guess: Guess, diagnosis: Diagnosis) -> Finding | None:
+    def of_mistake(self, mistake: str, guess: Guess, diagnosis: Diagnosis) -> Finding | None:
         """None if no input shows it, and then it is not named."""
         others = frozenset(edit for edit in guess if edit.mistake != mistake)
 
@@ -54,7 +55,7 @@ class Evidence:
                 return None
             alone = "value" in without and self.exercise.agree(without["value"], trial.expected)
             slight = "value" in without and "value" in full and same(full["value"], without["value"], PLAIN_TO_SEE)
-            return not alone, slight and not mistake.minor, _broke(trial.got), size(trial.probe)[0] > 48
+            return not alone, slight and not is_minor(mistake), _broke(trial.got), size(trial.probe)[0] > 48
 
         def witnesses() -> Iterator[tuple[tuple[bool, ...], int]]:
             for place, trial in enumerate(self.trials):
@@ -89,7 +90,7 @@ class Evidence:
             shrink(trial.probe, fails)
         return found[-1]
 
-    def _finding(self, mistake: Mistake | None, trial: Trial, more: str = "") -> Finding:
+    def _finding(self, mistake: str | None, trial: Trial, more: str = "") -> Finding:
         (probe, expected, got), describe = trial, self.exercise.describe
         if "error" in got:
             yours = f"raised `{got['error']}`: {got['message'].rstrip('. ')}."

@@ -4,29 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import ClassVar, Literal
+from typing import Literal
 
 from ..course.companion import companions, linked
 from ..viz import Picture
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """A named misunderstanding.
-
-    `message` says what the answer really computes and why that differs, but not the fix.
-    `section` is the number of the heading that teaches it, such as "2.3".
-    A `minor` one is told after the others.
-    """
-
-    id: str
-    message: str
-    section: str
-    minor: bool = False
-    ids: ClassVar[set[str]] = set()  # of all that there are
-
-    def __post_init__(self) -> None:
-        self.ids.add(self.id)
+from .mistakes import is_minor, mistakes
 
 
 @dataclass(frozen=True)
@@ -34,13 +16,13 @@ class Finding:
     """One thing that a check has to say, with its evidence."""
 
     text: str = ""
-    mistake: Mistake | None = None
+    mistake: str | None = None
     picture: Picture | None = None
     verbatim: str = ""  # shown as it is: a student's line, or a call to paste
 
     @property
     def lines(self) -> list[str]:
-        named = f"{self.mistake.message} See section {self.mistake.section}." if self.mistake else ""
+        named = self.mistake and "{0.message} See section {0.section}.".format(mistakes()[self.mistake])
         return list(filter(None, [named, self.text]))
 
 
@@ -82,13 +64,8 @@ class Feedback:
         return 1 if self.passed else self.part_credit
 
     @property
-    def diagnosis(self) -> list[Mistake]:
-        named = dict.fromkeys(finding.mistake for finding in self.findings)
-        return sorted(filter(None, named), key=lambda mistake: mistake.minor)
-
-    @property
     def mistakes(self) -> tuple[str, ...]:
-        return tuple(mistake.id for mistake in self.diagnosis)
+        return tuple(sorted(dict.fromkeys(one.mistake for one in self.findings if one.mistake), key=is_minor))
 
     @property
     def slips(self) -> tuple[str, ...]:

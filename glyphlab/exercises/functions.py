@@ -15,9 +15,9 @@ from .counterexample import Probe, draw_pair, size
 from .diagnosis import WHOLE, Diagnosis, Model, is_tiny
 from .evidence import Evidence, Trial
 from .exercise import Exercise
-from .feedback import Feedback, Finding, Mistake, wrong
+from .feedback import Feedback, Finding, wrong
 from .json_values import has_blank, kind, numbers_in, plain, same, show
-from .shared_mistakes import CHANGES_INPUT, ERROR_RETURNED, NO_INPUT_CHECK, NOTHING_RETURNED
+from .mistakes import is_minor
 from .steps import Edit, Steps
 
 Function = Callable[..., Any]
@@ -57,7 +57,7 @@ class FunctionExercise(Exercise):
     reference: Function
     probes: Callable[[np.random.Generator], Iterable[Probe]]
     steps: Steps | None = None
-    mistakes: Mapping[Mistake, Sequence[Function]] = field(default_factory=dict)
+    mistakes: Mapping[str, Sequence[Function]] = field(default_factory=dict)
     forbids: Sequence[Any] = ()
     refuses: Mapping[str, Probe] = field(default_factory=dict)
     draw: Callable[..., Picture | None] = draw_pair
@@ -100,7 +100,7 @@ class FunctionExercise(Exercise):
                 *self._not_refused(seen["refusals"]),
             ]
         if findings:
-            findings.sort(key=lambda finding: bool(finding.mistake and finding.mistake.minor))
+            findings.sort(key=lambda finding: is_minor(finding.mistake))
             explained = all(finding.mistake for finding in findings)
             return Feedback(self.id, "wrong", tuple(_without_repeats(findings)), explained=explained)
         return Feedback(self.id, "right", (Finding(f"`{self.names[0]}` is right on all {len(trials)} test inputs."),))
@@ -129,7 +129,7 @@ class FunctionExercise(Exercise):
             return []
         returns_none = {place for place, trial in enumerate(trials) if trial.got.get("value", 0) is None}
         if len(returns_none) == len(trials):
-            return [Finding(mistake=NOTHING_RETURNED)]
+            return [Finding(mistake="nothing-returned")]
         diagnosis = Diagnosis(model(self, seed), [t.probe for t in trials], [t.got for t in trials], self.agree)
         everywhere = [list(range(len(trials)))]
         for among in everywhere + [[k for k, t in enumerate(trials) if test(*t.probe)] for test in self.ordinary]:
@@ -139,18 +139,18 @@ class FunctionExercise(Exercise):
                 left = [trials[place] for place in failing if diagnosis.explains(told, place) is False]
                 return findings + ([evidence.of_failure(left)] if left else [])
         finding = evidence.of_failure([trials[place] for place in failing])
-        return [replace(finding, mistake=NOTHING_RETURNED) if returns_none >= set(failing) else finding]
+        return [replace(finding, mistake="nothing-returned") if returns_none >= set(failing) else finding]
 
     def _changed_input(self, evidence: Evidence) -> list[Finding]:
         changed = [trial.probe for trial in evidence.trials if "changed" in trial.got][:1]
-        return [Finding("It changed this input:", CHANGES_INPUT, None, evidence.call_on(probe)) for probe in changed]
+        return [Finding("It changed this input:", "changes-input", None, evidence.call_on(probe)) for probe in changed]
 
     def _not_refused(self, refusals: list[Outcome]) -> Iterator[Finding]:
         for problem, got in zip(self.refuses, refusals, strict=True):
             if "Error" in kind(got.get("value")):
-                yield Finding(f"For {problem} it hands back an error as its result.", ERROR_RETURNED)
+                yield Finding(f"For {problem} it hands back an error as its result.", "error-returned")
             elif "error" not in got:
-                yield Finding(f"It should raise a `ValueError` for {problem}.", NO_INPUT_CHECK)
+                yield Finding(f"It should raise a `ValueError` for {problem}.", "no-input-check")
             if "error" not in got:
                 return
 

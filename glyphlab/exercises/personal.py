@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, SupportsFloat, TypeVar
 
 from ..viz import Picture
-from .feedback import Feedback, Finding, Mistake, wrong
+from .feedback import Feedback, Finding, wrong
 from .json_values import has_blank
 from .values import ValueExercise, one_number
 
@@ -58,7 +58,7 @@ class Answer(NamedTuple):
     """The right value, and the value that each usual mistake leads to."""
 
     right: SupportsFloat
-    usual: Mapping[Mistake, SupportsFloat]
+    usual: Mapping[str, SupportsFloat]
 
     @property
     def is_clear(self) -> bool:

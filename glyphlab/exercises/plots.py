@@ -6,12 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .feedback import Mistake
 from .json_values import kind, plain
 from .values import ValueExercise, require
-
-NO_AXIS_LABELS = Mistake("axes-not-labelled", "Label both axes, so that people know what the plot shows.", "12.1")
-NO_ALT_TEXT = Mistake("no-alt-text", "Someone who cannot see the plot learns nothing from it.", "12.1")
 
 
 class Series(NamedTuple):
@@ -73,9 +69,9 @@ def drawn(name: str, value: Any) -> Plot:
 
 def require_labels(name: str, plot: Plot) -> None:
     """What every plot in the course has."""
-    require(plot.x_label and plot.y_label, f"Use `{name}.set_xlabel` and `{name}.set_ylabel`.", NO_AXIS_LABELS)
+    require(plot.x_label and plot.y_label, f"Use `{name}.set_xlabel` and `{name}.set_ylabel`.", "axes-not-labelled")
     advice = f'Say what it shows in a sentence of five words or more: `viz.plot({name}, alt="…")`.'
-    require(len(plot.alt.split()) >= 5, advice, NO_ALT_TEXT)
+    require(len(plot.alt.split()) >= 5, advice, "no-alt-text")
 
 
 def _is_axes(value: Any) -> bool:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from . import shared_mistakes as known
 from .steps import Slip, Unspecified, rounded
 
 Step = Callable[..., Any]
@@ -116,55 +115,55 @@ def formula_slips(factor: int) -> list[Slip]:
     wrapped = [lambda i, a, b, n: (i % 256, a, b, n), lambda i, a, b, n: (i % 256, a % 256, b % 256, n)]
     wrapped.append(lambda i, a, b, n: (i % 2**16, a % 2**16, b % 2**16, n))
     return [
-        Slip(known.RECALL, top=overlap, bottom=[lambda i, a, b, n: a]),
-        Slip(known.PRECISION, top=overlap, bottom=[lambda i, a, b, n: b]),
-        Slip(known.ACCURACY, top=[_agreeing], bottom=[lambda i, a, b, n: n + 0 * i]),
-        Slip(known.WHOLE_IMAGE, bottom=[lambda i, a, b, n: n + 0 * i, lambda i, a, b, n: 2 * n - i * (2 - factor)]),
-        Slip(known.TWICE_OVER_UNION, top=_times(2, *overlap), bottom=[lambda i, a, b, n: a + b - i]),
-        Slip(known.AGREEMENT_FOR_OVERLAP, top=_times(factor, _agreeing)),
+        Slip("recall", top=overlap, bottom=[lambda i, a, b, n: a]),
+        Slip("precision", top=overlap, bottom=[lambda i, a, b, n: b]),
+        Slip("accuracy", top=[_agreeing], bottom=[lambda i, a, b, n: n + 0 * i]),
+        Slip("divided-by-image", bottom=[lambda i, a, b, n: n + 0 * i, lambda i, a, b, n: 2 * n - i * (2 - factor)]),
+        Slip("twice-over-union", top=_times(2, *overlap), bottom=[lambda i, a, b, n: a + b - i]),
+        Slip("agreement-for-overlap", top=_times(factor, _agreeing)),
         Slip(
-            known.WRONG_TOP,
+            "wrong-numerator",
             top=_times(factor, lambda i, a, b, n: a, lambda i, a, b, n: b, lambda i, a, b, n: a + b - i)[: 1 + factor],
         ),
-        Slip(known.NO_OVERLAP_FOUND, top=[lambda i, a, b, n: 0 * i]),
-        Slip(known.ANY_FOR_COUNT, top=_times(factor, lambda i, a, b, n: i > 0)),
-        Slip(known.ANY_FOR_COUNT, top=[lambda i, a, b, n: i > 0], bottom=one),
-        Slip(known.ANY_FOR_COUNT, count=[_counted(lambda i, a, b, n: (np.minimum(i, 1), a, b, n))]),
-        Slip(known.SIZES_FOR_PIXELS, count=[_counted(lambda i, a, b, n: (np.minimum(a, b), a, b, n))]),
-        Slip(known.BACKGROUND_SCORED, select=[lambda pred, target: (pred == 0, target == 0)], empty=[None]),
+        Slip("overlap-never-found", top=[lambda i, a, b, n: 0 * i]),
+        Slip("any-for-count", top=_times(factor, lambda i, a, b, n: i > 0)),
+        Slip("any-for-count", top=[lambda i, a, b, n: i > 0], bottom=one),
+        Slip("any-for-count", count=[_counted(lambda i, a, b, n: (np.minimum(i, 1), a, b, n))]),
+        Slip("sizes-only", count=[_counted(lambda i, a, b, n: (np.minimum(a, b), a, b, n))]),
+        Slip("background-scored", select=[lambda pred, target: (pred == 0, target == 0)], empty=[None]),
         Slip(
-            known.ONE_MASK_BELOW,
+            "one-mask-in-denominator",
             top=overlap,
             bottom=[lambda i, a, b, n, f=f: f(a, b) for f in (np.maximum, np.minimum)],
         ),
-        Slip(known.OVERLAP_ADDED, bottom=[lambda i, a, b, n: a + b + i]),
-        Slip(known.PRECISION_AND_RECALL, top=[lambda i, a, b, n: i * (a + b)], bottom=[lambda i, a, b, n: 2 * a * b]),
-        Slip(known.ALWAYS_ONE, top=one, bottom=one),
-        Slip(known.NOT_A_RATIO, top=overlap, bottom=one),
-        Slip(known.UPSIDE_DOWN, each=[np.reciprocal]),
-        Slip(known.DISTANCE, each=[lambda scores: 1 - scores]),
-        Slip(known.INTEGER_DIVISION, each=[np.floor]),
-        Slip(known.OVERFLOW, count=[*map(_counted, wrapped), _in_bytes]),
+        Slip("overlap-added", bottom=[lambda i, a, b, n: a + b + i]),
         Slip(
-            known.OVERFLOW,
+            "precision-and-recall-averaged", top=[lambda i, a, b, n: i * (a + b)], bottom=[lambda i, a, b, n: 2 * a * b]
+        ),
+        Slip("always-one", top=one, bottom=one),
+        Slip("count-for-score", top=overlap, bottom=one),
+        Slip("upside-down", each=[np.reciprocal]),
+        Slip("one-minus-score", each=[lambda scores: 1 - scores]),
+        Slip("integer-division", each=[np.floor]),
+        Slip("uint8-overflow", count=[*map(_counted, wrapped), _in_bytes]),
+        Slip(
+            "uint8-overflow",
             top=[lambda i, a, b, n: factor * (i % 256)],
             bottom=[lambda i, a, b, n: (a + b - i * (2 - factor)) % 256],
         ),
-        Slip(known.SMOOTHING, smooth=[(above * c, c) for c in constants for above in range(factor + 1)]),
+        Slip("smoothing-constant", smooth=[(above * c, c) for c in constants for above in range(factor + 1)]),
     ]
 
 
 def _unbracketed(*formulas: Step) -> Slip:
-    return Slip(known.BRACKETS, top=formulas, bottom=[lambda i, a, b, n: 1])
+    return Slip("missing-brackets", top=formulas, bottom=[lambda i, a, b, n: 1])
 
 
 IOU = [
-    Slip(known.DICE_FOR_IOU, top=[lambda i, a, b, n: 2 * i], bottom=[lambda i, a, b, n: a + b]),
-    Slip(known.UNION_DOUBLE, bottom=[lambda i, a, b, n: a + b]),
-    Slip(known.OVERLAP_SUBTRACTED_TWICE, bottom=[lambda i, a, b, n: a + b - 2 * i]),
-    Slip(
-        known.ERRORS_MISWEIGHED, bottom=[lambda i, a, b, n: 2 * a + 2 * b - 3 * i, lambda i, a, b, n: a + 2 * b - 2 * i]
-    ),
+    Slip("dice-for-iou", top=[lambda i, a, b, n: 2 * i], bottom=[lambda i, a, b, n: a + b]),
+    Slip("overlap-counted-twice", bottom=[lambda i, a, b, n: a + b]),
+    Slip("overlap-not-in-union", bottom=[lambda i, a, b, n: a + b - 2 * i]),
+    Slip("errors-misweighed", bottom=[lambda i, a, b, n: 2 * a + 2 * b - 3 * i, lambda i, a, b, n: a + 2 * b - 2 * i]),
     _unbracketed(
         lambda i, a, b, n: i / a + b - i, lambda i, a, b, n: i / b + a - i, lambda i, a, b, n: i / i + a + b - 2 * i
     ),
@@ -172,11 +171,11 @@ IOU = [
 ]
 DICE_STEPS: dict[str, Any] = {"top": lambda i, a, b, n: 2 * i, "bottom": lambda i, a, b, n: a + b}
 DICE = [
-    Slip(known.MISSING_TWO, top=[lambda i, a, b, n: i]),
-    Slip(known.IOU_FOR_DICE, top=[lambda i, a, b, n: i], bottom=[lambda i, a, b, n: a + b - i]),
-    Slip(known.DOUBLED_TWICE, bottom=[lambda i, a, b, n: (a + b) / 2]),
-    Slip(known.TP_ONCE_BELOW, bottom=[lambda i, a, b, n: a + b - 2 * i]),
-    Slip(known.ONE_ERROR_KIND, bottom=[lambda i, a, b, n: i + a, lambda i, a, b, n: i + b]),
+    Slip("missing-factor-2", top=[lambda i, a, b, n: i]),
+    Slip("iou-for-dice", top=[lambda i, a, b, n: i], bottom=[lambda i, a, b, n: a + b - i]),
+    Slip("factor-2-twice", bottom=[lambda i, a, b, n: (a + b) / 2]),
+    Slip("overlap-subtracted", bottom=[lambda i, a, b, n: a + b - 2 * i]),
+    Slip("one-error-kind", bottom=[lambda i, a, b, n: i + a, lambda i, a, b, n: i + b]),
     _unbracketed(
         lambda i, a, b, n: 2 * i / a + b, lambda i, a, b, n: 2 * i / b + a, lambda i, a, b, n: i * i + a + b - 2 * i
     ),
@@ -187,19 +186,19 @@ DICE = [
 def summary_slips(step: str) -> list[Slip]:
     """What goes wrong in taking a mean, of images or of classes."""
 
-    def slip(mistake: Any, *summaries: Step) -> Slip:
+    def slip(mistake: str, *summaries: Step) -> Slip:
         return Slip(mistake, **{step: [lambda scores, _, summary=summary: summary(scores) for summary in summaries]})
 
     def by_one_less(scores: np.ndarray) -> Any:
         return summarize(lambda kept, _: scores.sum() / len(kept), scores[1:], np.ones(len(scores) - 1))
 
     return [
-        slip(known.NOT_DIVIDED, np.sum),
-        slip(known.MEDIAN, lambda s: (np.sort(s)[len(s) // 2] + np.sort(s)[(len(s) - 1) // 2]) / 2),
-        slip(known.EXTREME, np.max, np.min),
-        slip(known.WRONG_DIVISOR, by_one_less, lambda s: s.sum() / (len(s) + 1), lambda s: s.mean() / len(s)),
-        slip(known.EQUAL_SCORES_MERGED, lambda s: np.mean(list(set(s.tolist())))),
-        slip(known.WRONG_WEIGHTS, lambda s: reduce(lambda x, y: (x + y) / 2, s)),
+        slip("sum-not-divided", np.sum),
+        slip("median", lambda s: (np.sort(s)[len(s) // 2] + np.sort(s)[(len(s) - 1) // 2]) / 2),
+        slip("best-or-worst", np.max, np.min),
+        slip("wrong-divisor", by_one_less, lambda s: s.sum() / (len(s) + 1), lambda s: s.mean() / len(s)),
+        slip("equal-scores-merged", lambda s: np.mean(list(set(s.tolist())))),
+        slip("wrong-weights", lambda s: reduce(lambda x, y: (x + y) / 2, s)),
     ]
 
 
@@ -210,46 +209,46 @@ def _with_total(which: int) -> Step:
 
 # Either of these may go wrong in any score of a stack.
 STACKS = [
-    Slip(known.ONE_IMAGE, select=parts(np.s_[:1], np.s_[-1:])),
-    Slip(known.IMAGE_LEFT_OUT, select=parts(np.s_[1:], np.s_[:-1])),
-    Slip(known.MISPAIRED, select=[lambda p, t: (p, t[[0] * len(t)]), lambda p, t: (p[[0] * len(t)], t)]),
-    Slip(known.WRONG_AXES, axes=[(3,), (2,), (0,), (0, 2), (0, 3)]),
+    Slip("one-image-only", select=parts(np.s_[:1], np.s_[-1:])),
+    Slip("image-left-out", select=parts(np.s_[1:], np.s_[:-1])),
+    Slip("images-mispaired", select=[lambda p, t: (p, t[[0] * len(t)]), lambda p, t: (p[[0] * len(t)], t)]),
+    Slip("wrong-axes", axes=[(3,), (2,), (0,), (0, 2), (0, 3)]),
     Slip(
-        known.EMPTY_TARGETS_DROPPED,
+        "empty-targets-dropped",
         select=[lambda p, t: (p * t.any(IMAGE, keepdims=True), t)],
         weight=[lambda i, a, b, n: a > 0],
     ),
     Slip(
-        known.EMPTY_PREDICTIONS_DROPPED,
+        "empty-predictions-dropped",
         select=[lambda p, t: (p, t * p.any(IMAGE, keepdims=True))],
         weight=[lambda i, a, b, n: b > 0],
     ),
-    Slip(known.BYTES_AS_BOOLS, bottom=[lambda i, a, b, n: 255 * (a - i) + b, lambda i, a, b, n: 255 * (b - i) + a]),
-    Slip(known.ROUNDED, each=[partial(rounded, digits=digits) for digits in (2, 3, 4)]),
-    Slip(known.DISTANCE, over_images=[lambda scores, weights: 1 - mean(scores, weights)]),
+    Slip("uint8-as-bool", bottom=[lambda i, a, b, n: 255 * (a - i) + b, lambda i, a, b, n: 255 * (b - i) + a]),
+    Slip("rounded", each=[partial(rounded, digits=digits) for digits in (2, 3, 4)]),
+    Slip("one-minus-score", over_images=[lambda scores, weights: 1 - mean(scores, weights)]),
 ]
 
 # A per-image mean in which an empty pair counts as 1.
 MEANS = [
-    Slip(known.GLOBAL_FOR_MEAN, axes=[STACK]),
+    Slip("global-for-mean", axes=[STACK]),
     *STACKS,
     *IOU,
-    Slip(known.EMPTY_UNHANDLED, empty=[np.nan]),
-    Slip(known.EMPTY_ZERO, empty=[0]),
-    Slip(known.EMPTY_SKIPPED, empty=[SKIP]),
-    Slip(known.EMPTY_TARGET_ONE, is_empty=[lambda i, a, b, n: a == 0]),
-    Slip(known.EMPTY_PREDICTION_ONE, is_empty=[lambda i, a, b, n: b == 0]),
-    Slip(known.EITHER_EMPTY_ONE, is_empty=[lambda i, a, b, n: a * b == 0]),
-    Slip(known.NO_OVERLAP_ONE, is_empty=[lambda i, a, b, n: i == 0]),
-    Slip(known.EMPTY_ENDS, is_empty=[lambda i, a, b, n: (a + b == 0).any(axis=0) | (i < 0)]),
-    Slip(known.ZEROS_DROPPED, weight=[lambda i, a, b, n: i > 0, lambda i, a, b, n: (i > 0) | (a + b == 0)]),
-    Slip(known.WRONG_WEIGHTS, weight=[lambda i, a, b, n: a, lambda i, a, b, n: b, lambda i, a, b, n: a + b]),
-    Slip(known.NOT_RESET, count=[_counted(lambda i, a, b, n: (i.cumsum(0), a.cumsum(0), b.cumsum(0), n))]),
-    Slip(known.LEVELS_MIXED, count=list(map(_with_total, range(3)))),
-    Slip(known.LEVELS_MIXED, bottom=[lambda i, a, b, n: (a + b - i).sum(0)], empty=[None]),
-    Slip(known.ONE_IMAGE, over_images=[lambda s, _: s[0] / len(s), lambda s, _: s[-1] / len(s)]),
-    Slip(known.IMAGE_LEFT_OUT, over_images=[lambda s, _: s[1:].sum() / len(s), lambda s, _: s[:-1].sum() / len(s)]),
-    Slip(known.NOT_REDUCED, over_images=[lambda scores, _: scores]),
-    Slip(known.MEAN_CONVERTED, over_images=[lambda s, w: (dice := mean(2 * s / (1 + s), w)) / (2 - dice)]),
+    Slip("empty-nan", empty=[np.nan]),
+    Slip("empty-as-zero", empty=[0]),
+    Slip("empty-skipped", empty=[SKIP]),
+    Slip("empty-target-as-one", is_empty=[lambda i, a, b, n: a == 0]),
+    Slip("empty-prediction-as-one", is_empty=[lambda i, a, b, n: b == 0]),
+    Slip("either-empty-as-one", is_empty=[lambda i, a, b, n: a * b == 0]),
+    Slip("no-overlap-as-one", is_empty=[lambda i, a, b, n: i == 0]),
+    Slip("empty-pair-decides-all", is_empty=[lambda i, a, b, n: (a + b == 0).any(axis=0) | (i < 0)]),
+    Slip("zero-scores-dropped", weight=[lambda i, a, b, n: i > 0, lambda i, a, b, n: (i > 0) | (a + b == 0)]),
+    Slip("wrong-weights", weight=[lambda i, a, b, n: a, lambda i, a, b, n: b, lambda i, a, b, n: a + b]),
+    Slip("totals-not-reset", count=[_counted(lambda i, a, b, n: (i.cumsum(0), a.cumsum(0), b.cumsum(0), n))]),
+    Slip("image-and-stack-mixed", count=list(map(_with_total, range(3)))),
+    Slip("image-and-stack-mixed", bottom=[lambda i, a, b, n: (a + b - i).sum(0)], empty=[None]),
+    Slip("one-image-only", over_images=[lambda s, _: s[0] / len(s), lambda s, _: s[-1] / len(s)]),
+    Slip("image-left-out", over_images=[lambda s, _: s[1:].sum() / len(s), lambda s, _: s[:-1].sum() / len(s)]),
+    Slip("not-averaged", over_images=[lambda scores, _: scores]),
+    Slip("mean-converted", over_images=[lambda s, w: (dice := mean(2 * s / (1 + s), w)) / (2 - dice)]),
     *summary_slips("over_images"),
 ]

@@ -3,11 +3,10 @@
 A right answer is a function whose keyword arguments are its steps. Diagnosis looks for the
 fewest replaced steps with which that function behaves as the student's does.
 
->>> from .feedback import Mistake
 >>> def mean(values, *, keep=list, divisor=len):
 ...     return sum(keep(values)) / divisor(keep(values))
->>> ZEROS, SHORT = Mistake("zeros", "You drop zeros.", "1.1"), Mistake("short", "You divide by n - 1.", "1.1")
->>> steps = Steps(mean, Slip(ZEROS, keep=[lambda v: [x for x in v if x]]), Slip(SHORT, divisor=[lambda v: len(v) - 1]))
+>>> no_zeros = Slip("zero-scores-dropped", keep=[lambda v: [x for x in v if x]])
+>>> steps = Steps(mean, no_zeros, Slip("wrong-divisor", divisor=[lambda v: len(v) - 1]))
 >>> steps.run(steps.edits, [[0, 2, 4]])
 6.0
 """
@@ -19,8 +18,6 @@ from math import comb
 from typing import Any
 
 import numpy as np
-
-from .feedback import Mistake
 
 MOST_MISTAKES = 3  # besides slips in the output
 BEAM = 3  # partial explanations that are followed up
@@ -41,13 +38,13 @@ def rounded(values: Any, digits: int) -> Any:
 class Slip:
     """The ways to make a mistake: other values for a step, or for several steps in every combination."""
 
-    def __init__(self, mistake: Mistake, **steps: Sequence[Any]) -> None:
+    def __init__(self, mistake: str, **steps: Sequence[Any]) -> None:
         self.edits = [Edit(mistake, dict(zip(steps, values, strict=True))) for values in product(*steps.values())]
 
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    mistake: Mistake
+    mistake: str
     changes: dict[str, Any]
 
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..viz import Picture
 from .exercise import Exercise
-from .feedback import Feedback, Finding, Mistake
+from .feedback import Feedback, Finding
 from .json_values import has_blank, kind, plain, show
-from .shared_mistakes import PERCENT
 
 THREE_DECIMALS = 0.001
 MAX_SIDE = 256
@@ -19,7 +18,7 @@ MAX_SIDE = 256
 class Unmet(Exception):
     """Raised by a `verify` function to say which part of the task does not hold."""
 
-    def __init__(self, message: str, mistake: Mistake | None = None, picture: Picture | None = None) -> None:
+    def __init__(self, message: str, mistake: str | None = None, picture: Picture | None = None) -> None:
         self.message, self.mistake, self.picture = message, mistake, picture
 
 
@@ -78,13 +77,13 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def one_number(
-    name: str, expected: float, usual: Mapping[Mistake, float | Iterable[float]] | None = None, **options: float
+    name: str, expected: float, usual: Mapping[str, float | Iterable[float]] | None = None, **options: float
 ) -> Part:
     """The commonest part: `expect` on one variable."""
     return Part((name,), lambda value: expect(name, value, expected, usual, **options))
 
 
-def require(holds: object, message: str, mistake: Mistake | None = None, picture: Picture | None = None) -> None:
+def require(holds: object, message: str, mistake: str | None = None, picture: Picture | None = None) -> None:
     """One part of a task."""
     if not holds:
         raise Unmet(message, mistake, picture)
@@ -100,7 +99,7 @@ def expect(
     name: str,
     value: Any,
     expected: float,
-    usual: Mapping[Mistake, float | Iterable[float]] | None = None,
+    usual: Mapping[str, float | Iterable[float]] | None = None,
     *,
     tolerance: float = THREE_DECIMALS,
 ) -> None:
@@ -115,11 +114,11 @@ def expect(
         raise Unmet(f"{yours} That is close, but give at least three decimals.")
     named = [m for m, values in (usual or {}).items() if (abs(np.array(values, float) - value) < tolerance).any()]
     require(not named, yours, named[0] if named else None)
-    require(not abs(value - 100 * expected) < min(100 * tolerance, abs(value) / 100), yours, PERCENT)
+    require(not abs(value - 100 * expected) < min(100 * tolerance, abs(value) / 100), yours, "percentage")
     raise Unmet(f"{yours} That is not the value asked for. A `hint` may help.")
 
 
-def expect_choice(name: str, value: Any, expected: str, others: Mapping[str, Mistake | None]) -> None:
+def expect_choice(name: str, value: Any, expected: str, others: Mapping[str, str | None]) -> None:
     """Require one of several words, in any letter case. `others` are the wrong ones."""
     word = str(value).strip().casefold()
     for option, mistake in others.items():

@@ -5,13 +5,14 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, listed
 from ..exercises.catalogue import exercises
+from ..exercises.mistakes import mistakes
 from ..parallel import cores, in_parallel
 from . import confine, decisions, process, reports, summary
 from .collect import Submission, collect
@@ -202,7 +203,9 @@ class _Batch:
         result.points = {
             k: None if k in run.doubts else round(exercises()[k].points * v.share, 6) for k, v in run.verdicts.items()
         }
-        result.mistakes = {k: list(map(asdict, v.diagnosis)) for k, v in run.verdicts.items() if v.diagnosis}
+        result.mistakes = {
+            k: [mistakes()[id]._asdict() for id in v.mistakes] for k, v in run.verdicts.items() if v.mistake
+        }
         result.slips, answers = run.slips, read_answers(result, copy.notebook, self.book.plan)
         feedback = {key: {"html": verdict.html(), "text": str(verdict)} for key, verdict in run.verdicts.items()}
         detail = {"feedback": feedback, "problems": run.problems, "answers": answers, "code": run.code}
@@ -215,5 +218,6 @@ class _Batch:
 
 @cache
 def _course_digest() -> str:
-    """Changes with any of the package's code, so that a mended exercise is graded again."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(process.PACKAGE.rglob("*.py")))).hexdigest()
+    """Changes with the package's code and its messages, so that a mended exercise is graded again."""
+    paths = sorted(path for path in process.PACKAGE.rglob("*") if path.suffix in (".py", ".toml"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()

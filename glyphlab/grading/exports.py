@@ -19,7 +19,7 @@ from ..exercises.exercise import Exercise, WrittenExercise
 from ..files import new_zip
 from .process import PACKAGE
 
-SHIPPED = (".py", ".js", ".css", ".html", ".json", ".npz", ".md")
+SHIPPED = (".py", ".js", ".css", ".html", ".json", ".toml", ".npz", ".md")
 
 BUNDLE_README = """\
 # GlyphLab

@@ -9,38 +9,10 @@ from ... import viz
 from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
 from .. import probes, scoring
-from .. import shared_mistakes as known
 from ..counterexample import Probe
-from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..steps import Slip, Steps
 from ..values import ValueExercise, masks, one_number, require
-
-NOT_PIXELS = Mistake(
-    "sets-not-of-pixels",
-    "Your sets do not hold pixels. They hold values, whole rows, or single coordinates, but a pixel is a "
-    "(row, column) pair.",
-    "1.1",
-)
-NOT_COUNTED = Mistake(
-    "pixels-not-counted",
-    "The True pixels are never counted: dividing two arrays divides pixel by pixel, and gives an array.",
-    "2.4",
-)
-THROUGH_PRECISION = Mistake(
-    "no-overlap-undefined",
-    "Masks with no overlap make your function divide 0 by 0, as a formula with precision and recall does. Their "
-    "Dice score has a value: it is 0.",
-    "2.3",
-)
-SAME_DAMAGE = Mistake(
-    "size-ignored", "That is the small object's score. The same four pixels matter far less to an object of 400.", "2.6"
-)
-SIZE_WITHOUT_EXTRAS = Mistake(
-    "extra-pixels-forgotten",
-    "A score of 1 would mean equal masks. The prediction's size includes its four extra pixels.",
-    "2.6",
-)
 
 
 def _sets_of(elements: Callable[[np.ndarray], Any]) -> scoring.Step:
@@ -52,15 +24,18 @@ def _sets_of(elements: Callable[[np.ndarray], Any]) -> scoring.Step:
 
 
 _ONE_PAIR = [
-    Slip(known.WRONG_AXES, axes=[(2,), (3,)], over_images=[scoring.mean, lambda s, _: s, lambda s, _: s.sum()]),
+    Slip("wrong-axes", axes=[(2,), (3,)], over_images=[scoring.mean, lambda s, _: s, lambda s, _: s.sum()]),
     Slip(
-        known.PART_OF_MASK,
+        "part-of-mask",
         select=scoring.parts(np.s_[:, :, :1], np.s_[:, :, -1:], np.s_[:, :, 1:, 1:], np.s_[:, :, :-1, :-1]),
     ),
-    Slip(known.PART_OF_MASK, select=[lambda p, t: (p[..., : p.shape[2]], t[..., : t.shape[2]])]),
-    Slip(NOT_PIXELS, count=[_sets_of(np.ravel), _sets_of(lambda m: m.nonzero()[0]), _sets_of(lambda m: map(tuple, m))]),
+    Slip("part-of-mask", select=[lambda p, t: (p[..., : p.shape[2]], t[..., : t.shape[2]])]),
+    Slip(
+        "sets-not-of-pixels",
+        count=[_sets_of(np.ravel), _sets_of(lambda m: m.nonzero()[0]), _sets_of(lambda m: map(tuple, m))],
+    ),
 ]
-_NO_OVERLAP_NAN = Slip(THROUGH_PRECISION, is_empty=[lambda i, a, b, n: i == 0], empty=[np.nan])
+_NO_OVERLAP_NAN = Slip("no-overlap-undefined", is_empty=[lambda i, a, b, n: i == 0], empty=[np.nan])
 
 
 def _pairs(rng: np.random.Generator) -> Iterator[Probe]:
@@ -80,15 +55,15 @@ def _one_third(pred: Any, target: Any) -> viz.Picture:
     counts, picture = count_pixels(pred, target), viz.compare(pred, target, side=132)
     require(pred.any() and target.any(), "Both masks need some foreground.", picture=picture)
     score = f"Your pair has IoU {viz.fraction(counts.iou)}, not 1/3."
-    require(counts.dice != 1 / 3, score, known.DICE_FOR_IOU, picture)
+    require(counts.dice != 1 / 3, score, "dice-for-iou", picture)
     require(counts.iou == 1 / 3, score, picture=picture)
     require(counts.fn, "The IoU is 1/3, but the pair has no FN.", picture=picture)
     require(counts.fp > counts.fn, "The IoU is 1/3, but the pair needs more FP than FN.", picture=picture)
     return picture
 
 
-_SMALL = {known.IOU_FOR_DICE: 1 / 2, known.MISSING_TWO: 1 / 3, SIZE_WITHOUT_EXTRAS: 1}
-_LARGE = {known.IOU_FOR_DICE: 100 / 101, known.MISSING_TWO: 100 / 201, SIZE_WITHOUT_EXTRAS: 1, SAME_DAMAGE: 2 / 3}
+_SMALL = {"iou-for-dice": 1 / 2, "missing-factor-2": 1 / 3, "extra-pixels-forgotten": 1}
+_LARGE = {"iou-for-dice": 100 / 101, "missing-factor-2": 100 / 201, "extra-pixels-forgotten": 1, "size-ignored": 2 / 3}
 
 EXERCISES = [
     FunctionExercise(
@@ -104,7 +79,7 @@ EXERCISES = [
         reference=_reference("iou"),
         probes=_pairs,
         steps=Steps(scoring.score, *scoring.IOU, *_ONE_PAIR),
-        mistakes={NOT_COUNTED: [lambda pred, target: (pred & target) / (pred | target)]},
+        mistakes={"pixels-not-counted": [lambda pred, target: (pred & target) / (pred | target)]},
         forbids=(Counts.iou, Counts.dice),
     ),
     FunctionExercise(
@@ -121,7 +96,7 @@ EXERCISES = [
         reference=_reference("dice"),
         probes=_pairs,
         steps=Steps(scoring.score, *scoring.DICE, _NO_OVERLAP_NAN, *_ONE_PAIR, **scoring.DICE_STEPS),
-        mistakes={NOT_COUNTED: [lambda pred, target: 2 * (pred & target) / (pred * 1 + target)]},
+        mistakes={"pixels-not-counted": [lambda pred, target: 2 * (pred & target) / (pred * 1 + target)]},
         forbids=(Counts.iou, Counts.dice),
     ),
     ValueExercise(

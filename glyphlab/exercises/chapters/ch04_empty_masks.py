@@ -10,176 +10,10 @@ from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
 from ...metrics import binary_mask_metrics
 from .. import probes, scoring
-from .. import shared_mistakes as known
 from ..counterexample import Probe, draw_pair
-from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..steps import Slip, Steps
 from ..values import ValueExercise, depth, masks, one_number, require
-
-NO_GUARD = Mistake(
-    "empty-pair-unguarded",
-    "When both masks are empty, the 0/0 ends as NaN, `None` or an error. The caller's rule is never applied.",
-    "4.1",
-)
-FIXED_RULE = Mistake(
-    "rule-ignored",
-    "An empty pair gets a fixed score that is not the `empty_score` asked for. The rule is the caller's choice.",
-    "4.2",
-)
-RULE_ALTERED = Mistake(
-    "rule-altered",
-    "You find the empty pair, but change `empty_score` before returning it, as `or`, `int` or arithmetic would.",
-    "4.2",
-)
-ALARM_AS_EMPTY = Mistake(
-    "false-alarm-as-empty-pair",
-    "You treat every empty target as an empty pair. If something was predicted there, the frame is a "
-    "false alarm, and its score is not 0/0.",
-    "4.1",
-)
-MISS_AS_EMPTY = Mistake(
-    "miss-as-empty-pair",
-    "You treat every empty prediction as an empty pair. If the target holds something, the frame is a "
-    "miss, and its score is not 0/0.",
-    "4.1",
-)
-EITHER_AS_EMPTY = Mistake(
-    "one-empty-mask-as-empty-pair",
-    "You apply the empty rule as soon as one mask is empty, so it covers misses and false alarms too. "
-    "Those are ordinary errors with a score of their own.",
-    "4.1",
-)
-DISJOINT_AS_EMPTY = Mistake(
-    "no-overlap-as-empty-pair",
-    "You apply the empty rule whenever the overlap is 0. The top of the fraction is 0 for every "
-    "prediction that is wholly wrong; only a 0 at the bottom is a problem.",
-    "4.1",
-)
-EQUAL_AS_EMPTY = Mistake(
-    "equal-as-empty-pair",
-    "You apply the empty rule whenever the masks, or their sizes, are equal. Masks can be equal without being empty.",
-    "4.1",
-)
-GUARD_REVERSED = Mistake(
-    "guard-reversed",
-    "Your test is reversed, or is nearly always true: pairs with an ordinary score get `empty_score`.",
-    "4.1",
-)
-ANY_FP = Mistake(
-    "any-false-positive",
-    "You list every frame with an FP pixel. Where the target holds a defect, the frame stays in the mean "
-    "and those pixels lower its score, so nothing is hidden there.",
-    "4.3",
-)
-ALL_CLEAN = Mistake(
-    "every-clean-frame",
-    "You list every clean frame, including those that the model rightly left blank.",
-    "4.3",
-)
-MISSES = Mistake(
-    "misses-for-false-alarms",
-    "Those are the misses: something in the target and nothing in the prediction. The prediction is "
-    "the first argument.",
-    "4.1",
-)
-EMPTY_PAIRS = Mistake(
-    "empty-pairs-for-false-alarms", "Those are the empty pairs, in which the model marked nothing.", "4.1"
-)
-ALL_ZEROS = Mistake(
-    "every-zero-score",
-    "You list frames for having no overlap. A prediction beside a defect has none either, but its frame is not clean.",
-    "4.1",
-)
-ANY_PREDICTION = Mistake(
-    "every-prediction",
-    "You list every frame with a prediction: your test of the target is missing, or is always true, as `~` on "
-    "uint8 is.",
-    "4.3",
-)
-ONE_EMPTY = Mistake(
-    "misses-included", "You list the misses as well as the false alarms. It matters which mask is the empty one.", "4.1"
-)
-EITHER_CONDITION = Mistake(
-    "either-condition",
-    "You list a frame if its target is empty or something was predicted. One of the two is not enough.",
-    "4.3",
-)
-WITH_DEFECT = Mistake(
-    "defect-frames-listed",
-    "Your list includes frames whose target holds a defect. Those are not clean, so they are never false alarms.",
-    "4.1",
-)
-NONE_LISTED = Mistake(
-    "never-listed",
-    "Your list is empty whatever the frames hold. Either a test is never true (such as `is True` on a NumPy value), "
-    "or the indices are never added.",
-    "4.3",
-)
-SOME_PIXELS = Mistake(
-    "alarm-overlooked",
-    "You overlook some false alarms. A single predicted pixel is enough, wherever it lies, and so is a whole frame "
-    "of them; and a total kept in uint8 can wrap round to 0.",
-    "4.1",
-)
-FLAGS = Mistake(
-    "flags-for-indices",
-    "You mark the right frames, but with one yes or no for each frame. The task asks for their indices.",
-    "4.3",
-)
-HOW_MANY = Mistake(
-    "summary-for-indices",
-    "You find the false alarms, but report how many there are, their share, or whether there are any. The task "
-    "asks which frames they are.",
-    "4.3",
-)
-RENUMBERED = Mistake(
-    "frames-renumbered",
-    "You find the right frames, but your numbers are not their positions in the whole stack, counted from 0.",
-    "4.3",
-)
-SOME_FRAMES = Mistake(
-    "frames-left-out",
-    "Only some of the false alarms reach your result, as when a loop starts late, ends early or starts a new list.",
-    "4.3",
-)
-WRAPPED = Mistake(
-    "indices-wrapped",
-    "The right indices are in there, but nested, repeated or mixed with other numbers. `np.where` and "
-    "`np.argwhere` add a level around them, even for one axis. Return a flat list.",
-    "4.3",
-)
-FRAMES_FOR_INDICES = Mistake(
-    "frames-for-indices", "You return the masks of the false alarms, not their indices.", "4.3"
-)
-NO_ALARMS = Mistake(
-    "no-alarms-forgotten",
-    "Your function is right until there is no false alarm. Then it does not return an empty list.",
-    "4.3",
-)
-WHOLE_STACK = Mistake(
-    "whole-stack-tested",
-    "One of your tests looks at the whole stack, so every frame gets the same answer from it.",
-    "4.3",
-)
-SKIPPED_BUT_COUNTED = Mistake(
-    "skipped-but-counted",
-    "You leave the empty pairs out of the sum but still divide by all the frames, which is the same as "
-    "counting them as 0.",
-    "4.2",
-)
-COUNTED_BUT_SKIPPED = Mistake(
-    "zero-as-skip",
-    "You divide by the frames that are not empty pairs. A frame that counts as 0 adds nothing to the "
-    "sum, but it is still one of the frames.",
-    "4.2",
-)
-ONLY_EMPTY_PAIRS = Mistake(
-    "clean-frames-lift-both",
-    "Your model leaves every clean frame blank, so those frames give it the same 1 that they give "
-    "the blank model, and your model stays ahead.",
-    "4.4",
-)
 
 
 def _dice_with_rule(pred: np.ndarray, target: np.ndarray, empty_score: float) -> Any:
@@ -214,17 +48,17 @@ def _ruled(
 
 _RULE_STEPS = Steps(
     _ruled,
-    Slip(NO_GUARD, rule=[lambda _: np.nan]),
-    Slip(FIXED_RULE, rule=[lambda _: 0, lambda _: 1]),
-    Slip(RULE_ALTERED, rule=[int, lambda score: score or 1]),
-    Slip(ALARM_AS_EMPTY, is_empty=[lambda i, a, b, n: a == 0]),
-    Slip(MISS_AS_EMPTY, is_empty=[lambda i, a, b, n: b == 0]),
-    Slip(EITHER_AS_EMPTY, is_empty=[lambda i, a, b, n: a * b == 0]),
-    Slip(DISJOINT_AS_EMPTY, is_empty=[lambda i, a, b, n: i == 0]),
-    Slip(EQUAL_AS_EMPTY, is_empty=[lambda i, a, b, n: a == b, lambda i, a, b, n: a + b == 2 * i]),
-    Slip(GUARD_REVERSED, is_empty=[lambda i, a, b, n: a + b > 0, lambda i, a, b, n: a * b > 0]),
+    Slip("empty-pair-unguarded", rule=[lambda _: np.nan]),
+    Slip("rule-ignored", rule=[lambda _: 0, lambda _: 1]),
+    Slip("rule-altered", rule=[int, lambda score: score or 1]),
+    Slip("false-alarm-as-empty-pair", is_empty=[lambda i, a, b, n: a == 0]),
+    Slip("miss-as-empty-pair", is_empty=[lambda i, a, b, n: b == 0]),
+    Slip("one-empty-mask-as-empty-pair", is_empty=[lambda i, a, b, n: a * b == 0]),
+    Slip("no-overlap-as-empty-pair", is_empty=[lambda i, a, b, n: i == 0]),
+    Slip("equal-as-empty-pair", is_empty=[lambda i, a, b, n: a == b, lambda i, a, b, n: a + b == 2 * i]),
+    Slip("guard-reversed", is_empty=[lambda i, a, b, n: a + b > 0, lambda i, a, b, n: a * b > 0]),
     *scoring.DICE,
-    Slip(known.PERCENT, each=[lambda scores: 100 * scores]),
+    Slip("percentage", each=[lambda scores: 100 * scores]),
     **scoring.DICE_STEPS,
 )
 
@@ -233,19 +67,19 @@ _THREE_RULES = [
     one_number(
         "mean_as_one",
         6.4 / 10,
-        {known.EMPTY_TARGET_ONE: 8.4 / 10, known.EMPTY_PREDICTION_ONE: 7.4 / 10, known.EITHER_EMPTY_ONE: 9.4 / 10},
+        {"empty-target-as-one": 8.4 / 10, "empty-prediction-as-one": 7.4 / 10, "either-empty-as-one": 9.4 / 10},
     ),
     one_number(
         "mean_skipped",
         1.4 / 5,
         {
-            known.EMPTY_TARGETS_DROPPED: 1.4 / 3,
-            known.EMPTY_PREDICTIONS_DROPPED: 1.4 / 4,
-            known.ZEROS_DROPPED: 1.4 / 2,
-            SKIPPED_BUT_COUNTED: 1.4 / 10,
+            "empty-targets-dropped": 1.4 / 3,
+            "empty-predictions-dropped": 1.4 / 4,
+            "zero-scores-dropped": 1.4 / 2,
+            "skipped-but-counted": 1.4 / 10,
         },
     ),
-    one_number("mean_as_zero", 1.4 / 10, {COUNTED_BUT_SKIPPED: 1.4 / 5}),
+    one_number("mean_as_zero", 1.4 / 10, {"zero-as-skip": 1.4 / 5}),
 ]
 
 
@@ -273,39 +107,45 @@ def _listed(
 
 _FRAME_STEPS = Steps(
     _listed,
-    Slip(ANY_FP, test=[lambda i, a, b: b > i]),
-    Slip(ALL_CLEAN, test=[lambda i, a, b: a == 0]),
-    Slip(MISSES, test=[lambda i, a, b: (a > 0) & (b == 0)]),
-    Slip(EMPTY_PAIRS, test=[lambda i, a, b: a + b == 0]),
+    Slip("any-false-positive", test=[lambda i, a, b: b > i]),
+    Slip("every-clean-frame", test=[lambda i, a, b: a == 0]),
+    Slip("misses-for-false-alarms", test=[lambda i, a, b: (a > 0) & (b == 0)]),
+    Slip("empty-pairs-for-false-alarms", test=[lambda i, a, b: a + b == 0]),
     Slip(
-        ALL_ZEROS,
+        "every-zero-score",
         test=[lambda i, a, b: (i == 0) & (a + b > 0), lambda i, a, b: (i == 0) & (b > 0), lambda i, a, b: i == 0],
     ),
-    Slip(ANY_PREDICTION, test=[lambda i, a, b: b > 0]),
-    Slip(ONE_EMPTY, test=[lambda i, a, b: (a == 0) != (b == 0), lambda i, a, b: a * b == 0]),
-    Slip(EITHER_CONDITION, test=[lambda i, a, b: (a == 0) | (b > 0)]),
-    Slip(WITH_DEFECT, test=[lambda i, a, b: b > a, lambda i, a, b: a + b > 2 * i, lambda i, a, b: (a > 0) & (b > 0)]),
-    Slip(NONE_LISTED, test=[lambda i, a, b: False]),
-    Slip(WHOLE_STACK, test=[lambda i, a, b: (a.sum() == 0) & (b > 0), lambda i, a, b: (a == 0) & (b.sum() > 0)]),
-    Slip(SOME_PIXELS, size=[lambda b: b * (b > 1), lambda b: b * (b == 1), lambda b: b % 256]),
-    Slip(SOME_FRAMES, frames=[lambda count: range(1, count), lambda count: range(count - 1)]),
-    Slip(SOME_FRAMES, kept=[slice(1), slice(-1, None)]),
+    Slip("every-prediction", test=[lambda i, a, b: b > 0]),
+    Slip("misses-included", test=[lambda i, a, b: (a == 0) != (b == 0), lambda i, a, b: a * b == 0]),
+    Slip("either-condition", test=[lambda i, a, b: (a == 0) | (b > 0)]),
     Slip(
-        SOME_FRAMES, report=[lambda found, _: found[0] if found else [], lambda found, _: found[0] if found else None]
+        "defect-frames-listed",
+        test=[lambda i, a, b: b > a, lambda i, a, b: a + b > 2 * i, lambda i, a, b: (a > 0) & (b > 0)],
     ),
-    Slip(RENUMBERED, number=[lambda frame, _: frame + 1, lambda _, found: found]),
-    Slip(FLAGS, report=[lambda found, pred: np.isin(range(len(pred)), found)]),
-    Slip(HOW_MANY, report=[lambda found, _: len(found), lambda found, pred: len(found) / len(pred)]),
+    Slip("never-listed", test=[lambda i, a, b: False]),
     Slip(
-        WRAPPED,
+        "whole-stack-tested", test=[lambda i, a, b: (a.sum() == 0) & (b > 0), lambda i, a, b: (a == 0) & (b.sum() > 0)]
+    ),
+    Slip("alarm-overlooked", size=[lambda b: b * (b > 1), lambda b: b * (b == 1), lambda b: b % 256]),
+    Slip("frames-left-out", frames=[lambda count: range(1, count), lambda count: range(count - 1)]),
+    Slip("frames-left-out", kept=[slice(1), slice(-1, None)]),
+    Slip(
+        "frames-left-out",
+        report=[lambda found, _: found[0] if found else [], lambda found, _: found[0] if found else None],
+    ),
+    Slip("frames-renumbered", number=[lambda frame, _: frame + 1, lambda _, found: found]),
+    Slip("flags-for-indices", report=[lambda found, pred: np.isin(range(len(pred)), found)]),
+    Slip("summary-for-indices", report=[lambda found, _: len(found), lambda found, pred: len(found) / len(pred)]),
+    Slip(
+        "indices-wrapped",
         report=[
             lambda found, _: [found],
             lambda found, _: [[k] for k in found],
             lambda found, _: [found, [0] * len(found)],
         ],
     ),
-    Slip(FRAMES_FOR_INDICES, report=[lambda found, pred: pred[found]]),
-    Slip(NO_ALARMS, report=[lambda found, _: found or None]),
+    Slip("frames-for-indices", report=[lambda found, pred: pred[found]]),
+    Slip("no-alarms-forgotten", report=[lambda found, _: found or None]),
 )
 
 
@@ -355,7 +195,7 @@ def _blank_wins(pred: Any, target: Any) -> viz.Picture:
         require((pred[k] == target[k]).all(), problem, picture=picture)
     require(not defect.all(), "The blank model scores 0 on every defect. It needs some clean frames.", picture=picture)
     scores = f"Your model scores {viz.fraction(model)} and the blank model {viz.fraction(blank)}."
-    require(pred[~defect].any(), scores, ONLY_EMPTY_PAIRS, picture)
+    require(pred[~defect].any(), scores, "clean-frames-lift-both", picture)
     require(blank > model, f"{scores} The blank model must score more.", picture=picture)
     return bars
 
@@ -376,7 +216,7 @@ EXERCISES = [
         probes=_ruled_pairs,
         steps=_RULE_STEPS,
         mistakes={
-            known.ONE_TRUTH: [
+            "array-as-one-truth": [
                 lambda pred, target, rule: _RULE_STEPS.run([], (pred, target, rule)) if pred or target else rule
             ]
         },

@@ -10,53 +10,10 @@ from ...aggregate import aggregate
 from ...counts import Counts, count_pixels
 from ...metrics import binary_mask_metrics, dice_iou_multi, global_binary_metrics, summarize
 from .. import probes, scoring
-from .. import shared_mistakes as known
 from ..counterexample import Probe
-from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..steps import Slip, Steps
 from ..values import THREE_DECIMALS, Part, Unmet, ValueExercise, depth, masks, numbers, one_number, require
-
-EMPTY_ADDS = Mistake(
-    "empty-pairs-counted",
-    "Each empty pair adds a pixel that does not exist to your totals. A global score needs no empty rule: "
-    "such a pair has no TP, FP or FN to add.",
-    "5.2",
-)
-EXTRA_AVERAGE = Mistake(
-    "divided-by-image-count",
-    "The top or the bottom of your fraction is divided by the number of images, and the other is not. A global "
-    "score is one total over another, however many images there are.",
-    "5.2",
-)
-WINNERS_SWAPPED = Mistake(
-    "winners-swapped", "That is a reversal, but each model wins the score that the other was meant to win.", "5.3"
-)
-EQUAL_UNIONS = Mistake(
-    "equal-unions",
-    "For each model, all images have the same union. Then the weights are equal, and the global score is the mean.",
-    "5.3",
-)
-SPREAD_RAISES_DICE = Mistake(
-    "spread-raises-dice",
-    "That list reaches the other extreme. The mean of scattered points lies below the curve, not above it.",
-    "5.4",
-)
-BATCHES_POOLED = Mistake(
-    "batches-pooled", "That is the global IoU of all four images. This loop divides once for each batch.", "5.6"
-)
-BATCH_IS_A_MEAN = Mistake(
-    "batch-is-a-mean", "You average the images' IoUs. This loop pools the pixels within each batch.", "5.6"
-)
-BATCHES_WEIGHTED = Mistake(
-    "batches-weighted", "You weigh each batch by its number of images. This loop takes a plain mean.", "5.6"
-)
-LAST_BATCH_DROPPED = Mistake(
-    "last-batch-dropped", "That is the first batch alone. The image that is left over makes a batch too.", "5.6"
-)
-ORDER_IGNORED = Mistake(
-    "order-ignored", "That is the score before shuffling. Other images share a batch now, so the weights differ.", "5.6"
-)
 
 
 def _mean_iou(pred: np.ndarray, target: np.ndarray) -> float:
@@ -85,23 +42,25 @@ def _totals(change: scoring.Step) -> scoring.Step:
 
 _GLOBAL_STEPS = Steps(
     scoring.score,
-    Slip(known.MEAN_FOR_GLOBAL, axes=[scoring.IMAGE]),
-    Slip(known.NOT_REDUCED, axes=[scoring.IMAGE], over_images=[lambda scores, _: scores]),
-    Slip(known.NOT_DIVIDED, axes=[scoring.IMAGE], over_images=[lambda scores, _: scores.sum()]),
+    Slip("mean-for-global", axes=[scoring.IMAGE]),
+    Slip("not-averaged", axes=[scoring.IMAGE], over_images=[lambda scores, _: scores]),
+    Slip("sum-not-divided", axes=[scoring.IMAGE], over_images=[lambda scores, _: scores.sum()]),
     Slip(
-        known.EXTREME,
+        "best-or-worst",
         axes=[scoring.IMAGE],
         over_images=[lambda scores, _: scores.min(), lambda scores, _: scores.max()],
     ),
-    Slip(known.WRONG_WEIGHTS, axes=[scoring.IMAGE], weight=[lambda i, a, b, n: a, lambda i, a, b, n: a + b]),
+    Slip("wrong-weights", axes=[scoring.IMAGE], weight=[lambda i, a, b, n: a, lambda i, a, b, n: a + b]),
     *scoring.STACKS,
     *scoring.IOU,
-    Slip(EMPTY_ADDS, count=[_totals(lambda i, a, b: (i + (a + b == 0), a + (a + b == 0), b + (a + b == 0)))]),
-    Slip(EMPTY_ADDS, count=[_totals(lambda i, a, b: (i, a + (a + b == 0), b))]),
-    Slip(known.ZEROS_DROPPED, count=[_totals(lambda i, a, b: (i, a * (i > 0), b * (i > 0)))]),
-    Slip(known.NOT_RESET, count=[_totals(lambda i, a, b: (i.cumsum(0), a.cumsum(0), b.cumsum(0)))]),
-    Slip(known.LEVELS_MIXED, count=[_totals(lambda i, a, b: (i[-1:], a, b - i + i[-1] / len(i)))]),
-    Slip(EXTRA_AVERAGE, count=[_totals(lambda i, a, b: (i / len(i), a, b - i + i / len(i)))]),
+    Slip(
+        "empty-pairs-counted", count=[_totals(lambda i, a, b: (i + (a + b == 0), a + (a + b == 0), b + (a + b == 0)))]
+    ),
+    Slip("empty-pairs-counted", count=[_totals(lambda i, a, b: (i, a + (a + b == 0), b))]),
+    Slip("zero-scores-dropped", count=[_totals(lambda i, a, b: (i, a * (i > 0), b * (i > 0)))]),
+    Slip("totals-not-reset", count=[_totals(lambda i, a, b: (i.cumsum(0), a.cumsum(0), b.cumsum(0)))]),
+    Slip("image-and-stack-mixed", count=[_totals(lambda i, a, b: (i[-1:], a, b - i + i[-1] / len(i)))]),
+    Slip("divided-by-image-count", count=[_totals(lambda i, a, b: (i / len(i), a, b - i + i / len(i)))]),
     axes=scoring.STACK,
 )
 
@@ -121,8 +80,10 @@ def _reversal(targets: Any, first: Any, second: Any) -> viz.Picture:
     rows = [[name, *map(viz.fraction, pair)] for name, *pair in zip(names, means, pooled, strict=True)]
     table = viz.table(["", "per-image mean", "global"], rows)
     mean_lead, global_lead = round(means[0] - means[1], 12), round(pooled[1] - pooled[0], 12)
-    require(mean_lead >= 0 or global_lead >= 0, "", WINNERS_SWAPPED, table)
-    require(any(np.ptp(c.tp + c.fp + c.fn) for c in counts) or min(mean_lead, global_lead) > 0, "", EQUAL_UNIONS, table)
+    require(mean_lead >= 0 or global_lead >= 0, "", "winners-swapped", table)
+    require(
+        any(np.ptp(c.tp + c.fp + c.fn) for c in counts) or min(mean_lead, global_lead) > 0, "", "equal-unions", table
+    )
     require(mean_lead > 0, "`mean_winner` does not have the higher per-image mean.", picture=table)
     require(global_lead > 0, "The means are as asked, but `global_winner` does not win the global IoU.", picture=table)
     return table
@@ -136,20 +97,20 @@ def _extreme(name: str, best: float, worst: float, further: str) -> Part:
         dice = (2 * ious / (1 + ious)).mean()
         bars = viz.bars({name: dice}).titled("Mean Dice")
         if abs(dice - best) >= THREE_DECIMALS:
-            swapped = SPREAD_RAISES_DICE if abs(dice - worst) < THREE_DECIMALS else None
+            swapped = "spread-raises-dice" if abs(dice - worst) < THREE_DECIMALS else None
             raise Unmet(f"The mean Dice of `{name}` can go {further}.", swapped, bars)
         return bars
 
     return Part((name,), verify)
 
 
-_UNBATCHED = {BATCHES_POOLED: 126 / 200, BATCH_IS_A_MEAN: 1 / 2}
+_UNBATCHED = {"batches-pooled": 126 / 200, "batch-is-a-mean": 1 / 2}
 _IN_TWOS, _FIRST_THREE = (120 / 160 + 6 / 40) / 2, 126 / 170
-_UNEVEN = {BATCHES_WEIGHTED: _FIRST_THREE * 3 / 4, LAST_BATCH_DROPPED: _FIRST_THREE}
+_UNEVEN = {"batches-weighted": _FIRST_THREE * 3 / 4, "last-batch-dropped": _FIRST_THREE}
 _BATCHES = [
     one_number("in_twos", _IN_TWOS, _UNBATCHED),
-    one_number("in_threes", _FIRST_THREE / 2, {**_UNBATCHED, **_UNEVEN, BATCH_IS_A_MEAN: (1 / 2, 1 / 3)}),
-    one_number("in_twos_shuffled", (96 / 110 + 30 / 90) / 2, _UNBATCHED | {ORDER_IGNORED: _IN_TWOS}),
+    one_number("in_threes", _FIRST_THREE / 2, {**_UNBATCHED, **_UNEVEN, "batch-is-a-mean": (1 / 2, 1 / 3)}),
+    one_number("in_twos_shuffled", (96 / 110 + 30 / 90) / 2, _UNBATCHED | {"order-ignored": _IN_TWOS}),
 ]
 
 EXERCISES = [

@@ -12,20 +12,14 @@ from ...counts import count_pixels, threshold_sweep
 from ...viz.chapters.ch06 import soft_iou
 from .. import probes, scoring
 from ..counterexample import Probe
-from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..json_values import kind, same, show
 from ..scoring import Step
-from ..shared_mistakes import PART_OF_MASK, WRONG_AXES
 from ..steps import Slip, Steps
 from ..values import THREE_DECIMALS, Part, ValueExercise, depth, expect, number, numbers, require
 
+
 # soft-against-hard
-SAME_MASK = Mistake(
-    "same-side-of-threshold", "Your two outputs give the same mask, so IoU cannot tell them apart.", "6.2"
-)
-
-
 def _soft_against_hard(first: Any, second: Any) -> viz.Picture:
     target = np.array([[1, 1, 0, 0]])
     probs = {
@@ -38,7 +32,7 @@ def _soft_against_hard(first: Any, second: Any) -> viz.Picture:
     rows = [(name, f"{h:.3f}", f"{s:.3f}") for name, h, s in zip(probs, hard, soft, strict=True)]
     picture = viz.table(("Output", "IoU, threshold 0.5", "soft IoU"), rows)
     problem = "`prob_a` must have the strictly higher IoU."
-    require((preds[0] != preds[1]).any(), problem, SAME_MASK, picture)
+    require((preds[0] != preds[1]).any(), problem, "same-side-of-threshold", picture)
     require(hard[0] > hard[1], problem, picture=picture)
     require(soft[1] > soft[0] + 1e-12, "`prob_a` wins on IoU. Now make `prob_b` win on soft IoU.", picture=picture)
     return picture
@@ -51,24 +45,6 @@ def _probabilities(name: str, value: Any, shape: tuple[int | None, ...]) -> np.n
 
 
 # logit-cut
-UNCONVERTED = Mistake("probability-as-logit", "You return the probability itself. Logits have another scale.", "6.3")
-FORWARDS = Mistake("sigmoid-for-its-inverse", "That is the sigmoid. It turns a logit into a probability.", "6.3")
-ALWAYS_ZERO = Mistake("cut-always-zero", "A cut at logit 0 matches one threshold only, which is 0.5.", "6.3")
-LINEAR = Mistake("straight-line-cut", "Your cut follows a straight line, but the sigmoid is a curve.", "6.3")
-SIGN = Mistake("logit-sign", "A sign is wrong, or your fraction is upside down.", "6.3")
-BASE = Mistake("logarithm-base", "Your logarithm has base 2 or 10, but the sigmoid is built on e.", "6.3")
-ODDS = Mistake("odds-for-logit", "You take no logarithm, so the sigmoid's exponential is never undone.", "6.3")
-EXPONENTIAL = Mistake("exp-for-log", "You apply an exponential. That does not undo the one in the sigmoid.", "6.3")
-PLAIN_LOG = Mistake("log-of-probability", "You use t alone, or 1 − t alone. The cut depends on both.", "6.3")
-REARRANGED = Mistake("equation-rearranged", "A step of your algebra is wrong. Test each line with z = 0.", "6.3")
-LOG_RULE = Mistake("logarithm-split", "Your logarithm is not of the whole fraction. Check your brackets.", "6.3")
-NOT_FINITE = Mistake(
-    "logarithm-undefined", "You take the logarithm of 0 or less. Check each subtraction, and your brackets.", "6.3"
-)
-CONFINED = Mistake("logit-confined", "Your cut is never negative, but a logit may have either sign.", "6.3")
-NUDGED = Mistake("logit-nudged", "You add a small constant for safety, and it moves the cut.", "6.3", minor=True)
-
-
 def _cut(t: float, *, odds: Step = lambda t: t / (1 - t), power: int = 1, log: Step = np.log) -> float:
     return log(odds(t) ** power)
 
@@ -79,23 +55,26 @@ def _nudged(c: float) -> list[Step]:
 
 _CUT_STEPS = Steps(
     _cut,
-    Slip(SIGN, power=[-1]),
-    Slip(ODDS, log=[lambda odds: odds, lambda odds: -1 / odds]),
-    Slip(BASE, log=[np.log2, np.log10]),
-    Slip(EXPONENTIAL, log=[np.exp]),
-    Slip(PLAIN_LOG, odds=[lambda t: t, lambda t: 1 - t], power=[1, -1]),
-    Slip(REARRANGED, odds=[lambda t: t / (1 + t), lambda t: t * (1 - t), lambda t: 1 + t], power=[1, -1]),
-    Slip(CONFINED, log=[lambda odds: abs(np.log(odds)), lambda odds: max(np.log(odds), 0)]),
-    Slip(NUDGED, odds=[*(odds for c in (0.01, 1e-3, 1e-4, 1e-5, 1e-6) for odds in _nudged(c)), *_nudged(1e-7)[1:]]),
+    Slip("logit-sign", power=[-1]),
+    Slip("odds-for-logit", log=[lambda odds: odds, lambda odds: -1 / odds]),
+    Slip("logarithm-base", log=[np.log2, np.log10]),
+    Slip("exp-for-log", log=[np.exp]),
+    Slip("log-of-probability", odds=[lambda t: t, lambda t: 1 - t], power=[1, -1]),
+    Slip("equation-rearranged", odds=[lambda t: t / (1 + t), lambda t: t * (1 - t), lambda t: 1 + t], power=[1, -1]),
+    Slip("logit-confined", log=[lambda odds: abs(np.log(odds)), lambda odds: max(np.log(odds), 0)]),
+    Slip(
+        "logit-nudged",
+        odds=[*(odds for c in (0.01, 1e-3, 1e-4, 1e-5, 1e-6) for odds in _nudged(c)), *_nudged(1e-7)[1:]],
+    ),
 )
-_OTHER_CUTS: dict[Mistake, list[Step]] = {
-    UNCONVERTED: [lambda t: t],
-    FORWARDS: [lambda t: 1 / (1 + np.exp(-t)), lambda t: 1 / (1 + np.exp(t))],
-    ALWAYS_ZERO: [lambda t: 0],
-    LINEAR: [lambda t: t - 0.5, lambda t: 2 * t - 1, lambda t: 4 * t - 2, lambda t: 1 - t],
-    PLAIN_LOG: [math.log2, math.log10],
-    LOG_RULE: [lambda t: np.log(t) / np.log(1 - t), lambda t: np.log(t) / (1 - t), lambda t: np.log(t) + 1],
-    NOT_FINITE: [lambda t: np.nan, lambda t: -np.inf, lambda t: np.inf, lambda t: math.log(0)],
+_OTHER_CUTS: dict[str, list[Step]] = {
+    "probability-as-logit": [lambda t: t],
+    "sigmoid-for-its-inverse": [lambda t: 1 / (1 + np.exp(-t)), lambda t: 1 / (1 + np.exp(t))],
+    "cut-always-zero": [lambda t: 0],
+    "straight-line-cut": [lambda t: t - 0.5, lambda t: 2 * t - 1, lambda t: 4 * t - 2, lambda t: 1 - t],
+    "log-of-probability": [math.log2, math.log10],
+    "logarithm-split": [lambda t: np.log(t) / np.log(1 - t), lambda t: np.log(t) / (1 - t), lambda t: np.log(t) + 1],
+    "logarithm-undefined": [lambda t: np.nan, lambda t: -np.inf, lambda t: np.inf, lambda t: math.log(0)],
 }
 
 
@@ -105,16 +84,6 @@ def _thresholds(rng: np.random.Generator) -> Iterator[Probe]:
 
 
 # choose-threshold
-TUNED_ON_TEST = Mistake(
-    "tuned-on-test", "That is the peak on the test split. After such a choice, its images are no longer unseen.", "6.5"
-)
-VALIDATION_REPORTED = Mistake(
-    "validation-score-reported", "That is the score on the validation split, on which the threshold was chosen.", "6.5"
-)
-UNTUNED = Mistake("default-threshold", "That belongs to the default threshold, 0.5, not to a chosen one.", "6.5")
-INDEX = Mistake("index-for-threshold", "That is the best candidate's position, not the candidate itself.", "6.5")
-SCORE_FOR_THRESHOLD = Mistake("score-for-threshold", "That is the best IoU, not the threshold that gives it.", "6.5")
-FULL_LIGHT = Mistake("tuned-or-scored-in-full-light", "That comes from `model`, and not from `dim_model`.", "6.5")
 CANDIDATES = np.arange(1, 25) / 25
 
 
@@ -131,35 +100,29 @@ def _peak(split: str, light: float = 0.8) -> int:
 
 def _chosen(threshold: Any) -> None:
     best = _peak("validation")
-    usual = {TUNED_ON_TEST: CANDIDATES[_peak("test")], FULL_LIGHT: CANDIDATES[_peak("validation", 1)], UNTUNED: 0.5}
-    usual |= {INDEX: best, SCORE_FOR_THRESHOLD: _curve("validation")[best]}
+    usual = {
+        "tuned-on-test": CANDIDATES[_peak("test")],
+        "tuned-or-scored-in-full-light": CANDIDATES[_peak("validation", 1)],
+        "default-threshold": 0.5,
+    }
+    usual |= {"index-for-threshold": best, "score-for-threshold": _curve("validation")[best]}
     expect("chosen_threshold", threshold, CANDIDATES[best], usual)
 
 
 def _reported(iou: Any) -> None:
     best, test = _peak("validation"), _curve("test")
-    usual = {TUNED_ON_TEST: test.max(), UNTUNED: test[-1], VALIDATION_REPORTED: _curve("validation")[best]}
-    usual[FULL_LIGHT] = _curve("test", 1)[[best, _peak("validation", 1)]]
+    usual = {
+        "tuned-on-test": test.max(),
+        "default-threshold": test[-1],
+        "validation-score-reported": _curve("validation")[best],
+    }
+    usual["tuned-or-scored-in-full-light"] = _curve("test", 1)[[best, _peak("validation", 1)]]
     # Other thresholds score within 0.001 of this one, so a fourth decimal counts where it is given.
     iou = round(number("reported_iou", iou), 6)
     expect("reported_iou", iou, test[best], usual, tolerance=THREE_DECIMALS if iou == round(iou, 3) else 5e-5)
 
 
 # stored-masks
-RAW_BYTES = Mistake("mask-0-255", "You do arithmetic on the stored bytes. Their sums do not count pixels.", "6.6")
-NONZERO = Mistake(
-    "noise-as-foreground", "Every value above 0 becomes foreground, as in a cast to bool. So does the noise.", "6.6"
-)
-ONLY_255 = Mistake("only-255-as-foreground", "Only 255 becomes foreground, so darker object pixels are lost.", "6.6")
-RESCALED = Mistake("rescaled-not-thresholded", "You use no threshold, so the noise stays in: a soft score.", "6.6")
-LOW_CUT = Mistake("cut-in-dark-noise", "Your threshold is too low. Even 7 is still background.", "6.6")
-HIGH_CUT = Mistake("cut-in-light-noise", "Your threshold is too high. Even 248 is already foreground.", "6.6")
-ONE_SIDED = Mistake("one-array-thresholded", "The noise stays in one of the two arrays. Both need a threshold.", "6.6")
-OWN_THRESHOLD = Mistake(
-    "threshold-from-image", "Your threshold depends on the image, so it can fail on a blank or a full one.", "6.6"
-)
-LATE_THRESHOLD = Mistake("thresholded-too-late", "You combine the bytes before they are masks. They overflow.", "6.6")
-NO_FOREGROUND = Mistake("same-score-always", "Every pair gives 0/0, as when no pixel passes your threshold.", "6.6")
 NOISE = 7
 
 
@@ -179,11 +142,11 @@ def _stored_score(pred: np.ndarray, target: np.ndarray, *, read_pred: Step, read
     return scoring.score(pred, target, select=lambda *_: read, **steps)
 
 
-def _in_both(mistake: Mistake, *readings: Step, **steps: list[Step]) -> list[Slip]:
+def _in_both(mistake: str, *readings: Step, **steps: list[Step]) -> list[Slip]:
     return [Slip(mistake, read_pred=[read], read_target=[read], **steps) for read in readings]
 
 
-def _in_one(mistake: Mistake, *readings: Step, **steps: list[Step]) -> list[Slip]:
+def _in_one(mistake: str, *readings: Step, **steps: list[Step]) -> list[Slip]:
     return [Slip(mistake, read_pred=readings, **steps), Slip(mistake, read_target=readings, **steps)]
 
 
@@ -193,28 +156,30 @@ def _overlap_by(both: Step) -> Step:
 
 _STORED_STEPS = Steps(
     _stored_score,
-    *_in_both(RAW_BYTES, np.asarray, np.float64),
-    *_in_both(RAW_BYTES, np.asarray, count=[_overlap_by(np.bitwise_and)]),
-    *_in_both(RESCALED, lambda x: x / 255, lambda x: x / x.max()),
-    *_in_both(RESCALED, lambda x: x / 255, count=[_overlap_by(np.minimum)]),
-    *_in_both(NONZERO, _above(0)),
-    *_in_both(ONLY_255, _above(254)),
-    *_in_both(LOW_CUT, *map(_above, range(1, NOISE))),
-    *_in_both(HIGH_CUT, *map(_above, range(255 - NOISE, 254))),
-    *_in_both(OWN_THRESHOLD, lambda x: x > x.mean(), lambda x: x > x.max() / 2, lambda x: x == x.max()),
-    *_in_one(ONLY_255, _above(254)),
-    *_in_one(ONE_SIDED, _above(0), np.asarray, lambda x: x / 255),
-    *_in_one(ONE_SIDED, np.asarray, count=[_overlap_by(np.bitwise_and)]),
-    Slip(WRONG_AXES, axes=[(2,), (3,)]),
-    Slip(PART_OF_MASK, select=scoring.parts(np.s_[:, :, :1], np.s_[:, :, -1:])),
+    *_in_both("mask-0-255", np.asarray, np.float64),
+    *_in_both("mask-0-255", np.asarray, count=[_overlap_by(np.bitwise_and)]),
+    *_in_both("rescaled-not-thresholded", lambda x: x / 255, lambda x: x / x.max()),
+    *_in_both("rescaled-not-thresholded", lambda x: x / 255, count=[_overlap_by(np.minimum)]),
+    *_in_both("noise-as-foreground", _above(0)),
+    *_in_both("only-255-as-foreground", _above(254)),
+    *_in_both("cut-in-dark-noise", *map(_above, range(1, NOISE))),
+    *_in_both("cut-in-light-noise", *map(_above, range(255 - NOISE, 254))),
+    *_in_both("threshold-from-image", lambda x: x > x.mean(), lambda x: x > x.max() / 2, lambda x: x == x.max()),
+    *_in_one("only-255-as-foreground", _above(254)),
+    *_in_one("one-array-thresholded", _above(0), np.asarray, lambda x: x / 255),
+    *_in_one("one-array-thresholded", np.asarray, count=[_overlap_by(np.bitwise_and)]),
+    Slip("wrong-axes", axes=[(2,), (3,)]),
+    Slip("part-of-mask", select=scoring.parts(np.s_[:, :, :1], np.s_[:, :, -1:])),
     *scoring.IOU,
     read_pred=_above(NOISE),
     read_target=_above(NOISE),
 )
-_OTHER_READINGS: dict[Mistake, list[Step]] = {
-    NONZERO: [lambda p, t: np.count_nonzero(p & t) / np.count_nonzero(p | t)],
-    LATE_THRESHOLD: [lambda p, t, f=f: np.sum(f(p, t) > 127) / np.sum(p + t > 127) for f in (np.multiply, np.minimum)],
-    NO_FOREGROUND: [lambda p, t: np.nan],
+_OTHER_READINGS: dict[str, list[Step]] = {
+    "noise-as-foreground": [lambda p, t: np.count_nonzero(p & t) / np.count_nonzero(p | t)],
+    "thresholded-too-late": [
+        lambda p, t, f=f: np.sum(f(p, t) > 127) / np.sum(p + t > 127) for f in (np.multiply, np.minimum)
+    ],
+    "same-score-always": [lambda p, t: np.nan],
 }
 
 

@@ -15,7 +15,6 @@ from ...data import examples
 from ...shape import boundary_iou, count_components, hausdorff, label_components
 from ...viz.chapters.ch08 import pieces
 from ..counterexample import Probe, draw_pair
-from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..json_values import same
 from ..probes import strip
@@ -24,46 +23,31 @@ from ..steps import Slip, Steps
 from ..values import ValueExercise, masks, one_number, require
 
 # trace-by-hand
-SIDEWAYS_SHIFT = Mistake("rows-for-columns", "That is the value for the shift to the right, not down.", "8.1")
-ARMS_APART = Mistake(
-    "arms-counted-apart", "You count each arm separately. Where they meet, pixels leave one and enter the other.", "8.1"
-)
-ONE_ROW = Mistake("one-row-shift", "That is the value for a shift by one row, and this trace moved by two.", "8.1")
-BOTH_ERRORS = Mistake("fp-and-fn-together", "You count all wrong pixels as FN, but some of them are FP.", "8.1")
-ONE_MASK = Mistake("divided-by-one-mask", "You divide TP by the size of one mask. The union is larger.", "8.1")
-_WRONG_FN = {SIDEWAYS_SHIFT: 2 * 56, ARMS_APART: 2 * (96 + 8), ONE_ROW: 96, BOTH_ERRORS: 4 * 96}
-_WRONG_IOU = {mistake: (1152 - fn) / (1152 + fn) for mistake, fn in _WRONG_FN.items()} | {ONE_MASK: 5 / 6}
+_WRONG_FN = {
+    "rows-for-columns": 2 * 56,
+    "arms-counted-apart": 2 * (96 + 8),
+    "one-row-shift": 96,
+    "fp-and-fn-together": 4 * 96,
+}
+_WRONG_IOU = {mistake: (1152 - fn) / (1152 + fn) for mistake, fn in _WRONG_FN.items()} | {"divided-by-one-mask": 5 / 6}
+
 
 # corner-cut
-STILL_JOINED = Mistake("joined-by-sides", "Pixels that share their sides still form a path from end to end.", "8.2")
-CLEAN_CUT = Mistake("no-corner-contact", "Your two ends are not joined even through a corner.", "8.2")
-
-
 def _corner_cut(wire: Any) -> viz.Picture:
     (wire,) = masks((4, 10), cut_wire=wire)
     picture = pieces(wire)
     require(wire[:, [0, -1]].all(), "Keep the whole of the first and the last column.", picture=picture)
     by_sides, by_corners = (label_components(wire, connectivity=n) for n in (4, 8))
     apart = "With 4 neighbours the ends should lie in different pieces."
-    require(by_sides[0, 0] != by_sides[0, -1], apart, STILL_JOINED, picture)
+    require(by_sides[0, 0] != by_sides[0, -1], apart, "joined-by-sides", picture)
     joined = "With 8 neighbours the ends should lie in the same piece."
-    require(by_corners[0, 0] == by_corners[0, -1], joined, CLEAN_CUT, picture)
+    require(by_corners[0, 0] == by_corners[0, -1], joined, "no-corner-contact", picture)
     found = count_components(wire, connectivity=4)
     require(found == 2, f"The ends are right, but with 4 neighbours there are {found} pieces, not 2.", picture=picture)
     return picture
 
 
 # split-verdict
-SAME_WINNER = Mistake("same-winner", "One prediction wins on both measures. A smaller distance is better.", "8.4")
-BANDS_TIE = Mistake(
-    "bands-tie",
-    "The two Boundary IoUs are equal. One or two extra pixels cost the same anywhere. What do three in a "
-    "row do to the inner band?",
-    "8.3",
-)
-DISTANCES_TIE = Mistake("distances-tie", "The two Hausdorff distances are equal, so neither wins there.", "8.4")
-
-
 def _split_verdict(first: Any, second: Any) -> viz.Picture:
     target = examples.boundary().target
     preds = masks(target.shape, better_band=first, better_distance=second)
@@ -81,55 +65,24 @@ def _split_verdict(first: Any, second: Any) -> viz.Picture:
     picture = viz.column(viz.row(*panels, gap=40), viz.legend())
     require(iou[0] == iou[1], "The two IoUs differ. Give both the same TP, FP and FN.", picture=picture)
     agree = (band[0] - band[1]) * (far[0] - far[1]) < 0
-    require(not agree, "The IoUs are equal, as asked.", SAME_WINNER, picture)
-    require(band[0] != band[1], "The IoUs are equal, as asked.", BANDS_TIE, picture)
-    require(far[0] != far[1], "The IoUs are equal, as asked.", DISTANCES_TIE, picture)
+    require(not agree, "The IoUs are equal, as asked.", "same-winner", picture)
+    require(band[0] != band[1], "The IoUs are equal, as asked.", "bands-tie", picture)
+    require(far[0] != far[1], "The IoUs are equal, as asked.", "distances-tie", picture)
     higher = "The IoUs are equal, but `better_band` does not have the higher Boundary IoU."
     require(band[0] > band[1], higher, picture=picture)
     return picture
 
 
 # millimetres
-IN_PIXELS = Mistake("distance-in-pixels", "That is the distance in pixels. It says nothing of a pixel's size.", "8.6")
-SPACING_SWAPPED = Mistake("spacing-swapped", "You swap the spacings. A step to the next row goes down.", "8.6")
-ONE_SCALE = Mistake("one-scale", "You multiply the distance by one length. That needs square pixels.", "8.6")
-ALONG_THE_GRID = Mistake("along-the-grid", "You add down and across. Hausdorff takes the straight line.", "8.4")
-SAME_SHAPE = Mistake("shape-as-alignment", "A score of 1 needs the same pixels, not only the same shape.", "8.6")
-WRONG_MIRROR = Mistake("wrong-mirror", "That is the score upside down, with the rows in reverse order.", "8.6")
-_WRONG_MM: dict[Mistake, Any] = {
-    IN_PIXELS: 17,
-    SPACING_SWAPPED: math.hypot(15 * 0.5, 8 * 0.2),
-    ONE_SCALE: [17 * length for length in (0.2, 0.5, (0.2 + 0.5) / 2, 0.2 * 0.5)],
-    ALONG_THE_GRID: 3 + 4,
+_WRONG_MM: dict[str, Any] = {
+    "distance-in-pixels": 17,
+    "spacing-swapped": math.hypot(15 * 0.5, 8 * 0.2),
+    "one-scale": [17 * length for length in (0.2, 0.5, (0.2 + 0.5) / 2, 0.2 * 0.5)],
+    "along-the-grid": 3 + 4,
 }
 
+
 # properties
-EXACT = Mistake("scores-compared-exactly", "You ask floats to be exactly equal. Their last digits can differ.", "8.7")
-TOO_WIDE = Mistake("tolerance-too-wide", "You allow far more than float rounding, so real faults pass.", "8.7")
-SIGNED = Mistake("difference-with-its-sign", "A comparison looks in one direction only, as without `abs`.", "8.7")
-INVERTED = Mistake("verdict-inverted", "A result is True when its property fails, and False when it holds.", "8.7")
-CANNOT_FAIL = Mistake(
-    "property-cannot-fail",
-    "A test passes for every score. Do you compare a value with itself, or pad too early?",
-    "8.7",
-)
-CANNOT_PASS = Mistake("property-cannot-pass", "A test fails even for IoU. Do you use `is`, or compare masks?", "8.7")
-NO_VERDICT = Mistake("scores-for-verdicts", "You return a score or a difference in place of True or False.", "8.7")
-ON_THE_PAIR = Mistake("perfect-match-on-the-pair", "Your first test depends on how good the prediction is.", "8.7")
-ON_THE_PRED = Mistake("perfect-match-on-the-prediction", "Your first test scores `pred` against itself.", "8.7")
-MIRRORED = Mistake("masks-changed-not-swapped", "Your second test mirrors the masks. It must swap their roles.", "8.7")
-NOT_SWAPPED = Mistake("symmetry-of-other-things", "Your second test does not compare the pair's two orders.", "8.7")
-FILLED = Mistake("margin-not-background", "Your margin contains foreground, so it adds to the object.", "8.7")
-OTHER_PAIR = Mistake("margin-on-another-pair", "Your third test pads one mask twice, or swaps the two.", "8.7")
-OTHER_VALUE = Mistake("margin-against-another-value", "Your third test ignores this pair's unpadded score.", "8.7")
-ONE_PADDED = Mistake("one-mask-padded", "You give `score` two shapes, as when only one mask is padded.", "8.7")
-STOPS = Mistake("stops-at-first-failure", "You stop at the first property that fails. Report all three.", "8.7")
-MERGED = Mistake("verdicts-merged", "You merge the three results, so nobody can tell which property failed.", "8.7")
-REORDERED = Mistake("verdicts-out-of-order", "Your three results are not in the order of the task's list.", "8.7")
-MISSING = Mistake("verdicts-missing", "You report on only two of the three properties.", "8.7")
-WRAPPED = Mistake("verdicts-wrapped", "Your results come as a dict or as text, not as a tuple of bools.", "8.7")
-
-
 class ShapeError(ValueError):
     """Has a name of its own, so that it is not diagnosed together with other ValueErrors."""
 
@@ -207,7 +160,7 @@ def _properties(
     return report([first(*perfect(*given)), second(*swapped(*given)), third(*margin)])
 
 
-def _comparing(mistake: Mistake, *tests: Step) -> list[Slip]:
+def _comparing(mistake: str, *tests: Step) -> list[Slip]:
     places = [["first", "second", "third"], ["second", "third"], ["first"], ["second"], ["third"]]
     return [Slip(mistake, **{step: [test] for step in steps}) for test in tests for steps in places]
 
@@ -220,31 +173,44 @@ def _asserted(verdicts: list[bool]) -> list[bool]:
 
 _PROPERTY_STEPS = Steps(
     _properties,
-    Slip(ON_THE_PAIR, perfect=[lambda s, p, t: (s(p, t), 1), lambda s, p, t: (s(t, t), s(p, t))]),
-    Slip(ON_THE_PRED, perfect=[lambda s, p, t: (s(p, p), 1), lambda s, p, t: (s(p, p), s(t, t))]),
+    Slip("perfect-match-on-the-pair", perfect=[lambda s, p, t: (s(p, t), 1), lambda s, p, t: (s(t, t), s(p, t))]),
+    Slip("perfect-match-on-the-prediction", perfect=[lambda s, p, t: (s(p, p), 1), lambda s, p, t: (s(p, p), s(t, t))]),
     Slip(
-        MIRRORED, swapped=[lambda s, p, t, f=f: (s(f(p), f(t)), s(p, t)) for f in (np.fliplr, np.flipud, np.transpose)]
+        "masks-changed-not-swapped",
+        swapped=[lambda s, p, t, f=f: (s(f(p), f(t)), s(p, t)) for f in (np.fliplr, np.flipud, np.transpose)],
     ),
-    Slip(NOT_SWAPPED, swapped=[lambda s, p, t: (s(t, p), 1), lambda s, p, t: (s(p, p), s(t, t))]),
-    Slip(FILLED, pad=[lambda mask: np.pad(mask, 20, constant_values=1), lambda mask: np.pad(mask, 20, "edge")]),
-    Slip(ONE_PADDED, padded=[lambda s, p, t, wide_p, wide_t: s(wide_p, t)]),
-    Slip(OTHER_PAIR, padded=[lambda s, p, t, wp, wt: s(wt, wt), lambda s, p, t, wp, wt: s(wt, wp)]),
-    Slip(OTHER_PAIR, padded=[lambda s, p, t, wp, wt: s(wt, wt)], unpadded=[lambda s, p, t: s(t, t), lambda *_: 1]),
-    Slip(OTHER_VALUE, unpadded=[lambda *_: 1, lambda s, p, t: s(t, t), lambda s, p, t: s(t, p)]),
-    *_comparing(EXACT, eq),
-    *_comparing(TOO_WIDE, lambda x, y: abs(x - y) < 1e-3),
-    *_comparing(SIGNED, lambda x, y: x - y < 1e-9, lambda x, y: y - x < 1e-9),
-    Slip(SIGNED, first=[lambda x, y: x >= y, lambda x, y: x > 0.99]),
-    Slip(SIGNED, third=[lambda x, y: x >= y]),
-    *_comparing(INVERTED, lambda x, y: not _close(x, y)),
-    *_comparing(CANNOT_FAIL, lambda x, y: True),
-    *_comparing(CANNOT_PASS, lambda x, y: False),
-    *_comparing(NO_VERDICT, lambda x, y: x, lambda x, y: abs(x - y)),
-    Slip(STOPS, report=[_asserted, lambda v: _asserted(v) and None, lambda v: [all(v[:k]) for k in (1, 2, 3)]]),
-    Slip(MERGED, report=[all, any]),
-    Slip(REORDERED, report=[itemgetter(*order) for order in permutations(range(3)) if order != (0, 1, 2)]),
-    Slip(MISSING, report=[itemgetter(0, 1), itemgetter(1, 2)]),
-    Slip(WRAPPED, report=[lambda v: dict(enumerate(v)), lambda v: list(map(str, v))]),
+    Slip("symmetry-of-other-things", swapped=[lambda s, p, t: (s(t, p), 1), lambda s, p, t: (s(p, p), s(t, t))]),
+    Slip(
+        "margin-not-background",
+        pad=[lambda mask: np.pad(mask, 20, constant_values=1), lambda mask: np.pad(mask, 20, "edge")],
+    ),
+    Slip("one-mask-padded", padded=[lambda s, p, t, wide_p, wide_t: s(wide_p, t)]),
+    Slip("margin-on-another-pair", padded=[lambda s, p, t, wp, wt: s(wt, wt), lambda s, p, t, wp, wt: s(wt, wp)]),
+    Slip(
+        "margin-on-another-pair",
+        padded=[lambda s, p, t, wp, wt: s(wt, wt)],
+        unpadded=[lambda s, p, t: s(t, t), lambda *_: 1],
+    ),
+    Slip("margin-against-another-value", unpadded=[lambda *_: 1, lambda s, p, t: s(t, t), lambda s, p, t: s(t, p)]),
+    *_comparing("scores-compared-exactly", eq),
+    *_comparing("tolerance-too-wide", lambda x, y: abs(x - y) < 1e-3),
+    *_comparing("difference-with-its-sign", lambda x, y: x - y < 1e-9, lambda x, y: y - x < 1e-9),
+    Slip("difference-with-its-sign", first=[lambda x, y: x >= y, lambda x, y: x > 0.99]),
+    Slip("difference-with-its-sign", third=[lambda x, y: x >= y]),
+    *_comparing("verdict-inverted", lambda x, y: not _close(x, y)),
+    *_comparing("property-cannot-fail", lambda x, y: True),
+    *_comparing("property-cannot-pass", lambda x, y: False),
+    *_comparing("scores-for-verdicts", lambda x, y: x, lambda x, y: abs(x - y)),
+    Slip(
+        "stops-at-first-failure",
+        report=[_asserted, lambda v: _asserted(v) and None, lambda v: [all(v[:k]) for k in (1, 2, 3)]],
+    ),
+    Slip("verdicts-merged", report=[all, any]),
+    Slip(
+        "verdicts-out-of-order", report=[itemgetter(*order) for order in permutations(range(3)) if order != (0, 1, 2)]
+    ),
+    Slip("verdicts-missing", report=[itemgetter(0, 1), itemgetter(1, 2)]),
+    Slip("verdicts-wrapped", report=[lambda v: dict(enumerate(v)), lambda v: list(map(str, v))]),
 )
 
 
@@ -311,7 +277,7 @@ EXERCISES = [
         ),
         parts=[
             one_number("speck_mm", 5, _WRONG_MM),
-            one_number("mirrored_iou", 1 / 2, {SAME_SHAPE: 1, WRONG_MIRROR: 1 / 5}),
+            one_number("mirrored_iou", 1 / 2, {"shape-as-alignment": 1, "wrong-mirror": 1 / 5}),
         ],
     ),
     FunctionExercise(

@@ -15,64 +15,15 @@ from ...counts import Counts, count_pixels
 from ...masks import binarize
 from ...metrics import binary_mask_metrics, dice_iou_multi
 from .. import probes, scoring
-from .. import shared_mistakes as known
 from ..calling import call, quiet
 from ..counterexample import Probe, draw_stack
 from ..exercise import WrittenExercise
-from ..feedback import Feedback, Finding, Mistake
+from ..feedback import Feedback, Finding
 from ..functions import Function, FunctionExercise
 from ..json_values import TOLERANCE, kind, same, show
 from ..probes import ALARM, EMPTY, HIT, MISS, strip
 from ..steps import Slip, Steps, rounded
 from ..values import Part, Unmet, ValueExercise, expect, masks, number, one_number, require
-
-AXES_SWAPPED = Mistake(
-    "classes-for-images",
-    "You average over each image's classes, which leaves one value for each image. The task asks for one "
-    "value for each class, and the axes are (N, C, H, W).",
-    "7.2",
-)
-BACKGROUND_DROPPED = Mistake(
-    "class-0-dropped",
-    "You leave class 0 out, as if it were the background. Some protocols do, but this one scores every class.",
-    "7.3",
-)
-ONE_CLASS = Mistake("one-class-only", "Only the first or the last class reaches your result.", "7.1")
-CLASS_LEFT_OUT = Mistake(
-    "class-left-out",
-    "Some class never reaches your result: the last one, or one that is absent or scores 0. This task scores them all.",
-    "7.3",
-)
-RETURN_ORDER = Mistake("return-order", "Both values are right, but they come back in the wrong order.", "10.3")
-HALF_RETURNED = Mistake("half-returned", "That is right, but it is only one of the two values asked for.", "10.3")
-IOU_AND_DICE = Mistake(
-    "iou-and-dice", "You return IoU and Dice. In spite of the function's name, both of its values are IoUs.", "10.3"
-)
-BOTH_METRICS = Mistake(
-    "both-metrics-returned", "You return Dice as well as IoU. `binary_mask_metrics` gives both.", "10.4"
-)
-METRICS_MIXED = Mistake(
-    "iou-and-dice-averaged",
-    "You average the IoUs and the Dice scores together. `binary_mask_metrics` returns both.",
-    "4.2",
-)
-EXPECTED_FOR_ACTUAL = Mistake(
-    "thresholded-value", "That is the IoU after thresholding. The task asks what the faulty function returns.", "6.1"
-)
-EMPTY_AS_A_CASE = Mistake(
-    "empty-pair-as-a-case",
-    "For two empty masks both scores are 0/0. Giving them one value is a convention, and the formulas do not say so.",
-    "4.1",
-)
-SAME_WAY_TWICE = Mistake(
-    "same-way-twice", "Both of your pairs make the scores meet at the same value. They meet at one other too.", "2.5"
-)
-IDENTITY_BACKWARDS = Mistake(
-    "identity-backwards", "You put Dice into the formula that takes IoU, or used the inverse formula.", "3.3"
-)
-OVERLAP_TOO_LARGE = Mistake(
-    "overlap-too-large", "No masks have these sizes: a shared pixel lies in both, so neither can have fewer.", "2.1"
-)
 
 
 def _first_way(first: Any) -> None:
@@ -86,17 +37,17 @@ def _second_way(first: Any, second: Any) -> viz.Picture:
     except Unmet:  # that is the other part's to say
         return right
     picture = viz.column(viz.row(left, right), viz.legend())
-    require(one != other, f"Both have D = J = {one:g}.", SAME_WAY_TWICE, picture)
+    require(one != other, f"Both have D = J = {one:g}.", "same-way-twice", picture)
     return picture
 
 
-_NO_OVERLAP_SCORE = {known.RECALL: 6 / 10, known.PRECISION: 6 / 8, known.ACCURACY: 94 / 100}
-_NOT_IOU = {known.DICE_FOR_IOU: 2 / 3, known.UNION_DOUBLE: 1 / 3, known.WHOLE_IMAGE: 6 / 100}
-_NOT_DICE = {known.IOU_FOR_DICE: 1 / 2, known.MISSING_TWO: 1 / 3, known.TWICE_OVER_UNION: 1}
+_NO_OVERLAP_SCORE = {"recall": 6 / 10, "precision": 6 / 8, "accuracy": 94 / 100}
+_NOT_IOU = {"dice-for-iou": 2 / 3, "overlap-counted-twice": 1 / 3, "divided-by-image": 6 / 100}
+_NOT_DICE = {"iou-for-dice": 1 / 2, "missing-factor-2": 1 / 3, "twice-over-union": 1}
 _F1 = [
     one_number("f1_iou", 1 / 2, _NO_OVERLAP_SCORE | _NOT_IOU),
     one_number("f1_dice", 2 / 3, _NO_OVERLAP_SCORE | _NOT_DICE),
-    one_number("f1_converted", 2 / 3, {IDENTITY_BACKWARDS: (4 / 5, 1 / 3, 1 / 2)}),
+    one_number("f1_converted", 2 / 3, {"identity-backwards": (4 / 5, 1 / 3, 1 / 2)}),
     Part(("f1_first_pair",), _first_way),
     Part(("f1_first_pair", "f1_second_pair"), _second_way),
 ]
@@ -107,7 +58,7 @@ def _meeting(name: str, pair: Any) -> tuple[float, viz.Picture]:
     two = isinstance(pair, list) and len(pair) == 2
     require(two, f"`{name}` should be two masks, `(pred, target)`, but it is {kind(pair)}.")
     pred, target = masks((None, None), **{f"{name}[0]": pair[0], f"{name}[1]": pair[1]})
-    require(pred.any() or target.any(), f"`{name}` is an empty pair.", EMPTY_AS_A_CASE)
+    require(pred.any() or target.any(), f"`{name}` is an empty pair.", "empty-pair-as-a-case")
     counts = count_pixels(pred, target)
     found = f"`{name}` has J = {viz.fraction(counts.iou)} and D = {viz.fraction(counts.dice)}, which differ."
     require(counts.iou == counts.dice, found, picture=viz.compare(pred, target, side=132))
@@ -119,8 +70,8 @@ def _verify_f2(*sizes: Any) -> viz.Picture:
         whole = 0 <= number(name, size) < 2**53 and size % 1 == 0
         require(whole, f"`{name}` counts pixels, so it is a whole number, 0 or more. Yours is {show(size)}.")
     a, b, i = map(int, sizes)
-    require(i <= min(a, b), f"You have a = {a}, b = {b} and i = {i}.", OVERLAP_TOO_LARGE)
-    require(a + b, "You have a = b = 0.", EMPTY_AS_A_CASE)
+    require(i <= min(a, b), f"You have a = {a}, b = {b} and i = {i}.", "overlap-too-large")
+    require(a + b, "You have a = b = 0.", "empty-pair-as-a-case")
     iou, dice = i / (a + b - i), 2 * i / (a + b)
     require(0 < i < a + b - i, f"Your sizes give J = {iou:g}. The task asks for 0 < J < 1.")
     words = viz.text(f"J = {viz.fraction(iou)}", f"D = {viz.fraction(dice)}", f"D − J = {viz.fraction(dice - iou)}")
@@ -159,36 +110,36 @@ def _with_mean(means: np.ndarray) -> tuple[Any, Any]:
 _ROUNDED_MEANS = [lambda scores, _, digits=digits: rounded(scores.mean(), digits) for digits in (2, 3, 4)]
 _F3_STEPS = Steps(
     scoring.score,
-    Slip(AXES_SWAPPED, select=[_transposed(1, 0, 2, 3)]),
-    Slip(known.WRONG_AXES, select=[_transposed(0, 3, 1, 2), _transposed(2, 3, 0, 1)]),
-    Slip(known.CLASSES_POOLED, axes=[(1, 2, 3), (0, 1, 2, 3)]),
-    Slip(known.CLASSES_POOLED, select=[lambda p, t: (p.reshape(1, len(p), 1, -1), t.reshape(1, len(t), 1, -1))]),
+    Slip("classes-for-images", select=[_transposed(1, 0, 2, 3)]),
+    Slip("wrong-axes", select=[_transposed(0, 3, 1, 2), _transposed(2, 3, 0, 1)]),
+    Slip("classes-pooled", axes=[(1, 2, 3), (0, 1, 2, 3)]),
+    Slip("classes-pooled", select=[lambda p, t: (p.reshape(1, len(p), 1, -1), t.reshape(1, len(t), 1, -1))]),
     *scoring.MEANS,
-    Slip(BACKGROUND_DROPPED, select=scoring.parts(np.s_[:, 1:])),
-    Slip(BACKGROUND_DROPPED, classes=[lambda means, a, b: np.arange(len(means)) > 0]),
-    Slip(BACKGROUND_DROPPED, report=_reported(lambda means: _with_mean(np.r_[0, means[1:]]))),
-    Slip(CLASS_LEFT_OUT, select=scoring.parts(np.s_[:, :-1])),
+    Slip("class-0-dropped", select=scoring.parts(np.s_[:, 1:])),
+    Slip("class-0-dropped", classes=[lambda means, a, b: np.arange(len(means)) > 0]),
+    Slip("class-0-dropped", report=_reported(lambda means: _with_mean(np.r_[0, means[1:]]))),
+    Slip("class-left-out", select=scoring.parts(np.s_[:, :-1])),
     Slip(
-        CLASS_LEFT_OUT,
+        "class-left-out",
         classes=[lambda means, a, b: a > 0, lambda means, a, b: a + b > 0, lambda means, a, b: means > 0],
     ),
-    Slip(ONE_CLASS, select=scoring.parts(np.s_[:, :1], np.s_[:, -1:])),
-    Slip(known.CLASSES_WEIGHTED, classes=[lambda means, a, b: a]),
-    Slip(known.NOT_DIVIDED, over_classes=[lambda means, _: means.sum()]),
+    Slip("one-class-only", select=scoring.parts(np.s_[:, :1], np.s_[:, -1:])),
+    Slip("classes-weighted", classes=[lambda means, a, b: a]),
+    Slip("sum-not-divided", over_classes=[lambda means, _: means.sum()]),
     Slip(
-        known.WRONG_DIVISOR,
+        "wrong-divisor",
         over_images=[lambda scores, _: scores.sum()],
         report=_reported(lambda sums: _with_mean(sums / len(sums))),
     ),
-    Slip(known.PERCENT, over_classes=[lambda means, _: 100 * means.mean()]),
-    Slip(known.ROUNDED, over_images=_ROUNDED_MEANS),
-    Slip(known.ROUNDED, over_classes=_ROUNDED_MEANS),
+    Slip("percentage", over_classes=[lambda means, _: 100 * means.mean()]),
+    Slip("rounded", over_images=_ROUNDED_MEANS),
+    Slip("rounded", over_classes=_ROUNDED_MEANS),
     Slip(
-        known.ARRAY_FOR_NUMBER,
+        "array-for-number",
         report=_reported(lambda means: _with_mean(means[None]), lambda means: (means, [means.mean()])),
     ),
-    Slip(RETURN_ORDER, report=[lambda means, overall: (overall, means)]),
-    Slip(HALF_RETURNED, report=[lambda means, overall: means, lambda means, overall: overall]),
+    Slip("return-order", report=[lambda means, overall: (overall, means)]),
+    Slip("half-returned", report=[lambda means, overall: means, lambda means, overall: overall]),
     empty=1,
     report=lambda means, overall: (means, overall),
 )
@@ -250,19 +201,21 @@ def _above(level: float) -> scoring.Step:
 
 _F4_STEPS = Steps(
     scoring.score,
-    Slip(known.SOFT, cut=[np.asarray, lambda pred: pred * (pred > 0.5), lambda pred: 1 / (1 + np.exp(-pred))]),
-    Slip(known.SOFT, cut=[np.asarray], count=[_half_cut(_above(0.5), np.asarray), _half_cut(np.asarray, _above(0.5))]),
-    Slip(known.CAST_TO_BOOL, cut=[_above(0)]),
-    Slip(known.CAST_TO_INT, cut=[lambda pred: pred >= 1]),
-    Slip(known.NOT_STRICT, cut=[lambda pred: pred >= 0.5]),
-    Slip(known.OTHER_THRESHOLD, cut=list(map(_above, [*LOW[1:-2], *HIGH[:-2]]))),
-    Slip(known.THRESHOLD_REVERSED, cut=[lambda pred: pred < 0.5, lambda pred: pred <= 0.5]),
-    Slip(known.ALL_FOREGROUND, cut=[_above(-1)]),
-    Slip(known.ALL_BACKGROUND, cut=[_above(1)]),
-    Slip(known.MOVING_THRESHOLD, cut=[lambda pred: pred > pred.mean(), lambda pred: pred > pred.max() / 2]),
+    Slip("soft-iou", cut=[np.asarray, lambda pred: pred * (pred > 0.5), lambda pred: 1 / (1 + np.exp(-pred))]),
+    Slip("soft-iou", cut=[np.asarray], count=[_half_cut(_above(0.5), np.asarray), _half_cut(np.asarray, _above(0.5))]),
+    Slip("cast-to-bool", cut=[_above(0)]),
+    Slip("cast-to-int", cut=[lambda pred: pred >= 1]),
+    Slip("threshold-not-strict", cut=[lambda pred: pred >= 0.5]),
+    Slip("other-threshold", cut=list(map(_above, [*LOW[1:-2], *HIGH[:-2]]))),
+    Slip("threshold-reversed", cut=[lambda pred: pred < 0.5, lambda pred: pred <= 0.5]),
+    Slip("all-foreground", cut=[_above(-1)]),
+    Slip("all-background", cut=[_above(1)]),
+    Slip("threshold-from-data", cut=[lambda pred: pred > pred.mean(), lambda pred: pred > pred.max() / 2]),
     *scoring.MEANS,
-    Slip(METRICS_MIXED, each=[lambda ious: (ious + 2 * ious / (1 + ious)) / 2]),
-    Slip(BOTH_METRICS, over_images=[lambda ious, _: np.array([ious.mean(), (2 * ious / (1 + ious)).mean()])]),
+    Slip("iou-and-dice-averaged", each=[lambda ious: (ious + 2 * ious / (1 + ious)) / 2]),
+    Slip(
+        "both-metrics-returned", over_images=[lambda ious, _: np.array([ious.mean(), (2 * ious / (1 + ious)).mean()])]
+    ),
     cut=_above(0.5),
     empty=1,
 )
@@ -277,28 +230,6 @@ def _draw_probabilities(pred: np.ndarray, target: np.ndarray) -> viz.Picture:
 # 2e-8. Over all the probes, a right answer fails less than once in a million checks.
 FALSE_ALARM_CHANCE = 1e-8
 COMMON_MEAN = 30
-IMAGES_RESAMPLED = Mistake(
-    "images-resampled", "You resample images, not scenes. The two views of a scene are one piece of evidence.", "9.1"
-)
-STRATA_RESAMPLED = Mistake("strata-resampled", "You draw whole strata. They are fixed: draw their scenes.", "9.3")
-STRATA_ALIKE = Mistake(
-    "strata-weighed-alike", "You average within each stratum first, so scenes in small strata weigh more.", "9.3"
-)
-STRATA_APART = Mistake("strata-not-joined", "You return a mean for each stratum. A replicate joins them all.", "9.3")
-WRONG_DRAW_COUNT = Mistake("wrong-draw-count", "You do not draw as many scenes from a stratum as it holds.", "9.3")
-NEVER_DRAWN = Mistake(
-    "scene-never-drawn", "A stratum's first or last scene is never drawn. `rng.integers(n)` gives 0 to n - 1.", "9.2"
-)
-SAME_DRAW = Mistake(
-    "same-draw-every-time", "Every replicate holds the same scenes. Do you draw only once, or seed in the loop?", "9.2"
-)
-DRAWS_PILE_UP = Mistake("draws-pile-up", "Each replicate still holds the scenes of all the earlier ones.", "9.2")
-LABELS_AVERAGED = Mistake("labels-averaged", "You average the labels of the scenes, and not their scores.", "9.2")
-ACROSS_REPLICATES = Mistake("mean-across-replicates", "You average across the replicates, not within each.", "9.2")
-SUMMARISED = Mistake("replicates-summarised", "You return one number or an interval, and not every mean.", "10.5")
-REPLICATE_COUNT = Mistake("wrong-replicate-count", "You do not return as many means as `replicates` says.", "10.5")
-RNG_IGNORED = Mistake("rng-ignored", "Your draws do not all come from `rng`, so its seed does not decide them.", "9.2")
-OTHER_LEVEL = Mistake("interval-at-90", "That is a 90% interval. A 95% interval leaves out 2.5% at each end.", "9.2")
 
 
 def _replicate_means(
@@ -350,31 +281,31 @@ def _stratum_means(drawn: list[np.ndarray]) -> np.ndarray:
 
 BOOTSTRAP = Steps(
     _replicate_means,
-    Slip(IMAGES_RESAMPLED, unit=[lambda scenes, strata: np.arange(len(scenes))]),
-    Slip(known.STRATA_IGNORED, group=[np.zeros_like]),
-    Slip(known.ORDER_ASSUMED, unit=[lambda scenes, strata: strata.argsort(kind="stable").argsort() // 2]),
-    Slip(known.ORDER_ASSUMED, group=[lambda s: s[::2].repeat(2)], unit=[lambda s, _: np.arange(len(s)) // 2]),
-    Slip(known.IDS_AS_POSITIONS, unit=[lambda scenes, strata: np.arange(len(set(scenes)))[scenes]]),
-    Slip(known.ONE_VIEW, score=[lambda v, _: v[0], lambda v, _: v[-1], lambda v, _: v.max()]),
-    Slip(known.VIEWS_SUMMED, score=[lambda views, label: views.sum()]),
-    Slip(LABELS_AVERAGED, score=[lambda views, label: label]),
-    Slip(WRONG_DRAW_COUNT, draws=[lambda n, _: 10, lambda n, _: 1, lambda n, _: 2 * n, lambda n, _: n - 1]),
-    Slip(WRONG_DRAW_COUNT, draws=[lambda n, total: total]),
-    Slip(NEVER_DRAWN, pick=[lambda rng, n, shape, k=k: rng.integers(k, n - 1 + k, shape) for k in (0, 1)]),
-    Slip(SAME_DRAW, pick=[partial(_picked_once, seed) for seed in (None, 0, 1, 42)]),
-    Slip(known.NO_REPLACEMENT, take=[lambda pool, picks: np.tile(pool, (len(picks), 1))]),
-    Slip(known.REPEATS_LOST, take=[_without_repeats]),
-    Slip(STRATA_ALIKE, join=[_stratum_means]),
-    Slip(known.ONE_STRATUM, join=[lambda drawn: drawn[0], lambda drawn: drawn[-1]]),
-    Slip(STRATA_APART, join=[_stratum_means], average=[np.asarray, np.transpose, np.ravel]),
-    Slip(known.NOT_DIVIDED, average=[partial(np.nansum, axis=1)]),
-    Slip(known.MEDIAN, average=[partial(np.nanmedian, axis=1)]),
-    Slip(known.NOT_REDUCED, average=[np.asarray]),
-    Slip(ACROSS_REPLICATES, average=[partial(np.nanmean, axis=0)]),
-    Slip(known.WRONG_DIVISOR, report=[lambda means: means / 2]),
-    Slip(DRAWS_PILE_UP, report=[lambda means: means.cumsum() / np.arange(1, len(means) + 1)]),
-    Slip(SUMMARISED, report=[np.mean, partial(np.quantile, q=[0.025, 0.975])]),
-    Slip(REPLICATE_COUNT, runs=[lambda n: n - 1, lambda n: 1, lambda n: 1000, lambda n: 20_000]),
+    Slip("images-resampled", unit=[lambda scenes, strata: np.arange(len(scenes))]),
+    Slip("strata-ignored", group=[np.zeros_like]),
+    Slip("order-assumed", unit=[lambda scenes, strata: strata.argsort(kind="stable").argsort() // 2]),
+    Slip("order-assumed", group=[lambda s: s[::2].repeat(2)], unit=[lambda s, _: np.arange(len(s)) // 2]),
+    Slip("ids-as-positions", unit=[lambda scenes, strata: np.arange(len(set(scenes)))[scenes]]),
+    Slip("one-view-only", score=[lambda v, _: v[0], lambda v, _: v[-1], lambda v, _: v.max()]),
+    Slip("views-summed", score=[lambda views, label: views.sum()]),
+    Slip("labels-averaged", score=[lambda views, label: label]),
+    Slip("wrong-draw-count", draws=[lambda n, _: 10, lambda n, _: 1, lambda n, _: 2 * n, lambda n, _: n - 1]),
+    Slip("wrong-draw-count", draws=[lambda n, total: total]),
+    Slip("scene-never-drawn", pick=[lambda rng, n, shape, k=k: rng.integers(k, n - 1 + k, shape) for k in (0, 1)]),
+    Slip("same-draw-every-time", pick=[partial(_picked_once, seed) for seed in (None, 0, 1, 42)]),
+    Slip("no-replacement", take=[lambda pool, picks: np.tile(pool, (len(picks), 1))]),
+    Slip("repeats-lost", take=[_without_repeats]),
+    Slip("strata-weighed-alike", join=[_stratum_means]),
+    Slip("one-stratum-only", join=[lambda drawn: drawn[0], lambda drawn: drawn[-1]]),
+    Slip("strata-not-joined", join=[_stratum_means], average=[np.asarray, np.transpose, np.ravel]),
+    Slip("sum-not-divided", average=[partial(np.nansum, axis=1)]),
+    Slip("median", average=[partial(np.nanmedian, axis=1)]),
+    Slip("not-averaged", average=[np.asarray]),
+    Slip("mean-across-replicates", average=[partial(np.nanmean, axis=0)]),
+    Slip("wrong-divisor", report=[lambda means: means / 2]),
+    Slip("draws-pile-up", report=[lambda means: means.cumsum() / np.arange(1, len(means) + 1)]),
+    Slip("replicates-summarised", report=[np.mean, partial(np.quantile, q=[0.025, 0.975])]),
+    Slip("wrong-replicate-count", runs=[lambda n: n - 1, lambda n: 1, lambda n: 1000, lambda n: 20_000]),
 )
 
 
@@ -475,7 +406,9 @@ class BootstrapExercise(FunctionExercise):
             text = "Two calls with different seeds gave the same means."
         else:
             return feedback
-        return Feedback(self.id, "wrong", (*(() if feedback.passed else feedback.findings), Finding(text, RNG_IGNORED)))
+        return Feedback(
+            self.id, "wrong", (*(() if feedback.passed else feedback.findings), Finding(text, "rng-ignored"))
+        )
 
 
 @cache
@@ -493,7 +426,7 @@ def _test_split_interval(by_scene: bool = True, stratified: bool = True, level: 
 
 def _f5_estimate(value: Any) -> None:
     counts = _test_split_counts(data.grey_threshold)
-    usual = {known.GLOBAL_FOR_MEAN: counts.sum().iou, known.DICE_FOR_IOU: counts.dice.mean()}
+    usual = {"global-for-mean": counts.sum().iou, "dice-for-iou": counts.dice.mean()}
     expect("f5_estimate", value, counts.iou.mean(), usual, tolerance=0.004)  # the replicates' own mean is this close
 
 
@@ -511,16 +444,16 @@ def _f5_interval(replicates: float, low: Any, high: Any) -> None:
         return
     yours = f"Your interval runs from {low:.4f} to {high:.4f}."
     require((low, high) != (round(low, 2), round(high, 2)), f"{yours} If you rounded, give more decimals.")
-    require(not fits(stratified=False), f"{yours} Too few replicates can also give that.", known.STRATA_IGNORED)
+    require(not fits(stratified=False), f"{yours} Too few replicates can also give that.", "strata-ignored")
     for stratified in (True, False):
-        require(not fits(stratified=stratified, level=0.9), yours, OTHER_LEVEL)
-        require(not fits(stratified=stratified, by_scene=False), f"{yours} It is too narrow.", IMAGES_RESAMPLED)
+        require(not fits(stratified=stratified, level=0.9), yours, "interval-at-90")
+        require(not fits(stratified=stratified, by_scene=False), f"{yours} It is too narrow.", "images-resampled")
     require(False, f"{yours} Chance does not explain that. Check the quantiles and the number of replicates.")
 
 
 def _f5_baseline(value: Any) -> None:
     counts = _test_split_counts(data.always_blank)
-    expect("f5_baseline", value, counts.iou.mean(), {known.ACCURACY: counts.accuracy.mean()})
+    expect("f5_baseline", value, counts.iou.mean(), {"accuracy": counts.accuracy.mean()})
 
 
 class ResultExercise(ValueExercise):
@@ -598,7 +531,7 @@ EXERCISES = [
         probes=_class_stacks,
         steps=_F3_STEPS,
         mistakes={
-            IOU_AND_DICE: [binary_mask_metrics, lambda *pair: [s.mean(axis=0) for s in binary_mask_metrics(*pair)]]
+            "iou-and-dice": [binary_mask_metrics, lambda *pair: [s.mean(axis=0) for s in binary_mask_metrics(*pair)]]
         },
         ordinary=(probes.every_pair_overlaps,),
         forbids=(dice_iou_multi,),
@@ -615,7 +548,7 @@ EXERCISES = [
             "The intersection is 0.6, and each array sums to 1.",
         ),
         parts=[
-            one_number("f4_value", 3 / 7, {EXPECTED_FOR_ACTUAL: 1, known.UNION_DOUBLE: 0.3, known.CAST_TO_BOOL: 0.5})
+            one_number("f4_value", 3 / 7, {"thresholded-value": 1, "overlap-counted-twice": 0.3, "cast-to-bool": 0.5})
         ],
     ),
     FunctionExercise(
@@ -632,7 +565,7 @@ EXERCISES = [
         reference=_thresholded_mean,
         probes=_probabilities,
         steps=_F4_STEPS,
-        mistakes={BOTH_METRICS: [lambda pred, target: binary_mask_metrics(pred > 0.5, target)]},
+        mistakes={"both-metrics-returned": [lambda pred, target: binary_mask_metrics(pred > 0.5, target)]},
         ordinary=(probes.every_pair_overlaps,),
         draw=_draw_probabilities,
     ),
@@ -667,7 +600,7 @@ EXERCISES = [
         reference=_own_replicate_means,
         probes=_bootstrap_probes,
         steps=BOOTSTRAP,
-        mistakes={STRATA_RESAMPLED: [_whole_strata]},
+        mistakes={"strata-resampled": [_whole_strata]},
         forbids=(scene_bootstrap,),
         agree=_samples_alike,
         describe=_describe_sample,

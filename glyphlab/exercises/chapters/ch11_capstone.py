@@ -12,7 +12,6 @@ from ...bootstrap import Interval, paired_scene_bootstrap
 from ...counts import Counts, count_pixels
 from ...viz.chapters.ch11 import contest
 from ..exercise import WrittenExercise
-from ..feedback import Mistake
 from ..json_values import kind, show
 from ..values import Part, ValueExercise, expect, masks, number, require
 
@@ -20,39 +19,6 @@ CLAIMS = {"Owl": {"Owl": 0.7202, "Hawk": 0.2753}, "Hawk": {"Owl": 0.7033, "Hawk"
 CHOICES = {"metric": ("iou", "dice"), "over": ("images", "pixels"), "empty": tuple(EMPTY_RULES)}
 REPORT_FIGURES = ("empty_pairs", "defect_iou", "false_alarm_rate")
 REPORT_THRESHOLD = 0.8
-
-LABEL_TRUSTED = Mistake("label-trusted", "Your averaging and empty rule fit, but you trusted the heading.", "11.1")
-OTHER_TEAM = Mistake("other-teams-protocol", "That protocol gives the other team's table.", "11.2")
-SKIP_FOR_SKIP_TARGET = Mistake(
-    "empty-pairs-for-empty-targets",
-    "Skipping empty pairs keeps every false alarm, each with a score of 0. No such mean is as high as this team's.",
-    "4.3",
-)
-VIEWS_AS_EVIDENCE = Mistake(
-    "frames-as-scenes", "You resample single frames, but the two views of a scene are one piece of evidence.", "9.1"
-)
-CLEAN_FRAMES_KEPT = Mistake(
-    "clean-frames-kept", "You keep the clean frames, and so mix the score on defects with the false alarms.", "4.5"
-)
-SMALL_STRATA = Mistake("strata-too-small", "Strata of three scenes make the interval too narrow.", "9.3")
-BACKWARDS = Mistake("difference-backwards", "That is Owl minus Hawk, so the sign is reversed.", "11.3")
-DICE_GAP = Mistake("gap-in-dice", "That is the difference in Dice, which is not the difference in IoU.", "11.3")
-ONE_TEAM = Mistake("one-team-only", "That is one team's own score. It does not compare the two.", "11.3")
-TARGET_COPIED = Mistake("target-copied", "Your mask is the target itself. A segmenter sees only the photo.", "11.4")
-TOO_GENEROUS = Mistake("mostly-false-positives", "Most of your errors are FP: your rule marks too many pixels.", "11.4")
-TOO_STRICT = Mistake("mostly-false-negatives", "Most of your errors are FN: your rule marks too few pixels.", "11.4")
-OLD_THRESHOLD = Mistake(
-    "number-from-another-threshold", "That is the figure at the threshold 0.5, which makes other masks.", "11.5"
-)
-OTHER_PROTOCOL = Mistake(
-    "number-from-another-protocol", "That score comes from another protocol than the one that you state.", "11.6"
-)
-CLEAN_AS_EMPTY = Mistake(
-    "clean-frames-as-empty-pairs", "That counts the clean frames. One with a false alarm is no empty pair.", "4.1"
-)
-ALARMS_OVER_ALL = Mistake(
-    "alarms-over-all-frames", "You divide the false alarms by all the frames, and not by the clean ones.", "4.5"
-)
 
 
 @cache
@@ -100,10 +66,10 @@ def _protocol_of(author: str, answer: Any) -> None:
     if (yours := table(metric, over, empty)) == claim:
         return
     differs = f"Your `{name}` gives {written(yours)}, but Team {author} reports {written(claim)}."
-    require(yours not in CLAIMS.values(), differs, OTHER_TEAM)
-    require(table("dice", over, empty) != claim, differs, LABEL_TRUSTED)
+    require(yours not in CLAIMS.values(), differs, "other-teams-protocol")
+    require(table("dice", over, empty) != claim, differs, "label-trusted")
     near = empty == "skip" and claim in [table(either, over, "skip-target") for either in CHOICES["metric"]]
-    require(False, differs, SKIP_FOR_SKIP_TARGET if near else None)
+    require(False, differs, "empty-pairs-for-empty-targets" if near else None)
 
 
 def _lead(answer: Any) -> None:
@@ -120,13 +86,17 @@ def _lead(answer: Any) -> None:
     hawk, owl = (counts[team].iou[defect] for team in ("Hawk", "Owl"))
     right = paired_scene_bootstrap(hawk, owl, line.scenes[defect], replicates=100_000)
     resampled = f"You resampled {got.scenes} units."
-    require(got.scenes not in (len(line), len(set(line.scenes))), resampled, CLEAN_FRAMES_KEPT)
-    require(got.scenes != len(hawk), resampled, VIEWS_AS_EVIDENCE)
+    require(got.scenes not in (len(line), len(set(line.scenes))), resampled, "clean-frames-kept")
+    require(got.scenes != len(hawk), resampled, "frames-as-scenes")
     require(got.scenes == right.scenes, f"{resampled} That is not the number of scenes with a defect.")
     in_dice = (counts["Hawk"].dice - counts["Owl"].dice)[defect].mean()
-    usual = {BACKWARDS: -right.estimate, DICE_GAP: in_dice, ONE_TEAM: [hawk.mean(), owl.mean()]}
+    usual = {
+        "difference-backwards": -right.estimate,
+        "gap-in-dice": in_dice,
+        "one-team-only": [hawk.mean(), owl.mean()],
+    }
     expect("hawk_lead.estimate", got.estimate, right.estimate, usual)
-    require(got.strata == 1, f"You drew within {got.strata} strata. The task asks for none.", SMALL_STRATA)
+    require(got.strata == 1, f"You drew within {got.strata} strata. The task asks for none.", "strata-too-small")
     require(got.level == 0.95, f"The estimate is right, but the interval's level is {got.level}, not 0.95.")
     require(got.replicates >= 1000, "The estimate is right. Use 1,000 replicates or more, so that the ends vary less.")
     chance = 0.002 + got.replicates**-0.5  # over five standard errors of either end
@@ -143,8 +113,14 @@ def _pink_scissors(answer: Any) -> viz.Picture:
     counts = count_pixels(pred, target)
     title = f"IoU {counts.iou:.3f}: TP {counts.tp}, FP {counts.fp}, FN {counts.fn}"
     picture = viz.column(viz.overlay(pred, target, title, side=2 * target.shape[1]), viz.legend())
-    require(counts.iou < 1, "Build the mask from `red`, `green` and `blue`.", TARGET_COPIED)
-    mistake = TOO_GENEROUS if counts.fp > 2 * counts.fn else TOO_STRICT if counts.fn > 2 * counts.fp else None
+    require(counts.iou < 1, "Build the mask from `red`, `green` and `blue`.", "target-copied")
+    mistake = (
+        "mostly-false-positives"
+        if counts.fp > 2 * counts.fn
+        else "mostly-false-negatives"
+        if counts.fn > 2 * counts.fp
+        else None
+    )
     require(counts.iou >= 0.6, "The IoU is still below 0.6.", mistake, picture)
     return picture
 
@@ -161,24 +137,32 @@ def _reported_score(report: Any) -> None:
     protocol, counts = _protocol("my_report", words), _sample(REPORT_THRESHOLD)
     expect('my_report["threshold"]', threshold, REPORT_THRESHOLD)
     others = [_score(counts, *other) for other in product(*CHOICES.values())]
-    usual: dict[Mistake, Any] = {OLD_THRESHOLD: _score(_sample(0.5), *protocol), OTHER_PROTOCOL: others}
+    usual: dict[str, Any] = {
+        "number-from-another-threshold": _score(_sample(0.5), *protocol),
+        "number-from-another-protocol": others,
+    }
     expect('my_report["score"]', score, _score(counts, *protocol), usual)
 
 
-def _figures(threshold: float) -> dict[str, tuple[Any, dict[Mistake, float]]]:
+def _figures(threshold: float) -> dict[str, tuple[Any, dict[str, float]]]:
     """Those that no protocol changes, each with what its usual mistakes give."""
     counts = _sample(threshold)
     line = inspection_summary(counts)
     return {
-        "empty_pairs": (line.clean_frames - line.false_alarms, {CLEAN_AS_EMPTY: line.clean_frames}),
+        "empty_pairs": (line.clean_frames - line.false_alarms, {"clean-frames-as-empty-pairs": line.clean_frames}),
         "defect_iou": (line.defect_score, {}),
-        "false_alarm_rate": (line.false_alarm_rate, {ALARMS_OVER_ALL: line.false_alarms / counts.tp.size}),
+        "false_alarm_rate": (line.false_alarm_rate, {"alarms-over-all-frames": line.false_alarms / counts.tp.size}),
     }
 
 
 def _reported_figure(key: str, report: Any) -> None:
     right, usual = _figures(REPORT_THRESHOLD)[key]
-    expect(f'my_report["{key}"]', _entries(report, key)[0], right, {OLD_THRESHOLD: _figures(0.5)[key][0]} | usual)
+    expect(
+        f'my_report["{key}"]',
+        _entries(report, key)[0],
+        right,
+        {"number-from-another-threshold": _figures(0.5)[key][0]} | usual,
+    )
 
 
 EXERCISES = [

@@ -10,9 +10,7 @@ import numpy as np
 from ... import viz
 from ...aggregate import aggregate
 from ...viz.chapters import ch12
-from .. import shared_mistakes as known
 from ..counterexample import Probe
-from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..json_values import show
 from ..plots import Line, PlotExercise, drawn, require_labels
@@ -22,22 +20,14 @@ from ..values import Part, Unmet, ValueExercise, numbers, require
 
 # worst-cases
 WORST = [46, 99, 6]  # by the Dice of readers 0 and 1
-BEST_CASES = Mistake("best-for-worst", "Those are the three highest scores. `np.argsort` starts at the lowest.", "12.3")
-SCORES_LISTED = Mistake("scores-for-nodules", "Those are the scores. To look at a nodule, you need its number.", "12.3")
-OTHER_ORDER = Mistake("worst-not-first", "Those are the right nodules, but the worst must come first.", "12.3")
-READERS_ALIKE = Mistake(
-    "overlay-loses-a-kind", "Your greys do not fit the key. Reader 0 adds 1, reader 1 adds 2.", "12.3"
-)
-OTHER_SLICE = Mistake("overlay-of-another-slice", "That is the right nodule, but not its middle slice.", "12.3")
-OLD_ALT = Mistake("alt-text-not-updated", "Your alt text does not say which nodule this picture shows.", "12.1")
 
 
 def _worst(value: Any) -> None:
     given, yours = numbers("worst", value, (3,)), f"Your `worst` is {show(value)}."
-    require(not ((given > 0) & (given < 1)).all(), yours, SCORES_LISTED)
-    require(set(given) != {105, 89, 86}, yours, BEST_CASES)
+    require(not ((given > 0) & (given < 1)).all(), yours, "scores-for-nodules")
+    require(set(given) != {105, 89, 86}, yours, "best-for-worst")
     require(set(given) == set(WORST), f"{yours} Those are not the places of the three lowest values in `pair_dice`.")
-    require(given.tolist() == WORST, yours, OTHER_ORDER)
+    require(given.tolist() == WORST, yours, "worst-not-first")
 
 
 def _overlay(value: Any) -> None:
@@ -52,27 +42,21 @@ def _overlay(value: Any) -> None:
     if not shows(overlays[middle]):
         other = "Your image is not the overlay of readers 0 and 1 in the middle slice of the worst nodule."
         merged = [first | second, first + second, 2 * first + second, first, second]
-        require(not shows(*(volume[middle] for volume in merged)), other, READERS_ALIKE)
-        raise Unmet(other, OTHER_SLICE if shows(*overlays) else None)
+        require(not shows(*(volume[middle] for volume in merged)), other, "overlay-loses-a-kind")
+        raise Unmet(other, "overlay-of-another-slice" if shows(*overlays) else None)
     require_labels("worst_ax", plot)
-    require(re.search(rf"(?<![\d.]){WORST[0]}(?!\d)", plot.alt), "The image is right.", OLD_ALT)
+    require(re.search(rf"(?<![\d.]){WORST[0]}(?!\d)", plot.alt), "The image is right.", "alt-text-not-updated")
 
 
 # three-dices
-SLICES_FOR_VOLUME = Mistake("slices-for-volume", "Your first score averages slices. Pool their voxels.", "12.4")
-OTHER_AXIS = Mistake("sliced-along-another-axis", "You cut the volume the wrong way. Slice k is `pred[k]`.", "12.4")
-RULES_SWAPPED = Mistake("slice-rules-swapped", "Your two means of slices are in the wrong order.", "12.4")
-EMPTY_KEPT = Mistake("empty-slices-kept", "Your second score counts the empty pairs. It must leave them out.", "12.4")
-
-
 def _dice(i: Any, a: Any, b: Any) -> Any:
     return 2 * i / (a + b)
 
 
 _FORMULAS = [
-    Slip(known.IOU_FOR_DICE, score=[lambda i, a, b: i / (a + b - i)]),
-    Slip(known.MISSING_TWO, score=[lambda i, a, b: i / (a + b)]),
-    Slip(known.TWICE_OVER_UNION, score=[lambda i, a, b: 2 * i / (a + b - i)]),
+    Slip("iou-for-dice", score=[lambda i, a, b: i / (a + b - i)]),
+    Slip("missing-factor-2", score=[lambda i, a, b: i / (a + b)]),
+    Slip("twice-over-union", score=[lambda i, a, b: 2 * i / (a + b - i)]),
 ]
 
 
@@ -100,18 +84,18 @@ def _three_dices(
 
 _SLICE_STEPS = Steps(
     _three_dices,
-    Slip(SLICES_FOR_VOLUME, whole=[lambda pooled, skipped, filled: skipped, lambda pooled, skipped, filled: filled]),
-    Slip(OTHER_AXIS, axes=[(0, 1), (0, 2)]),
+    Slip("slices-for-volume", whole=[lambda pooled, skipped, filled: skipped, lambda pooled, skipped, filled: filled]),
+    Slip("sliced-along-another-axis", axes=[(0, 1), (0, 2)]),
     *_FORMULAS,
-    Slip(known.EMPTY_TARGETS_DROPPED, keep=[lambda i, a, b: a > 0]),
-    Slip(known.EMPTY_PREDICTIONS_DROPPED, keep=[lambda i, a, b: b > 0]),
-    Slip(known.ZEROS_DROPPED, keep=[lambda i, a, b: i > 0]),
-    Slip(EMPTY_KEPT, keep=[lambda i, a, b: i >= 0], kept_as=[0, 1]),
-    Slip(known.EMPTY_TARGET_ONE, is_empty=[lambda i, a, b: a == 0]),
-    Slip(known.EITHER_EMPTY_ONE, is_empty=[lambda i, a, b: a * b == 0]),
-    Slip(known.EMPTY_UNHANDLED, empty=[np.nan]),
-    Slip(known.EMPTY_ZERO, empty=[0]),
-    Slip(RULES_SWAPPED, order=[-1]),
+    Slip("empty-targets-dropped", keep=[lambda i, a, b: a > 0]),
+    Slip("empty-predictions-dropped", keep=[lambda i, a, b: b > 0]),
+    Slip("zero-scores-dropped", keep=[lambda i, a, b: i > 0]),
+    Slip("empty-slices-kept", keep=[lambda i, a, b: i >= 0], kept_as=[0, 1]),
+    Slip("empty-target-as-one", is_empty=[lambda i, a, b: a == 0]),
+    Slip("either-empty-as-one", is_empty=[lambda i, a, b: a * b == 0]),
+    Slip("empty-nan", empty=[np.nan]),
+    Slip("empty-as-zero", empty=[0]),
+    Slip("slice-rules-swapped", order=[-1]),
 )
 
 
@@ -132,37 +116,27 @@ def _volumes(rng: np.random.Generator) -> Iterator[Probe]:
 
 
 # size-plot
-AXES_SWAPPED = Mistake("size-on-the-y-axis", "Your axes are swapped. The first argument goes along the x axis.", "12.1")
-NO_SPACING = Mistake("diameter-in-voxels", "Your sizes are in voxels. Multiply the count by a voxel's volume.", "12.2")
-ONE_SPACING = Mistake("one-spacing-for-all", "You use one nodule's spacing for all. Each has its own.", "12.2")
-RADIUS = Mistake("radius-for-diameter", "That is the ball's radius. Its diameter is twice as long.", "12.2")
-VOLUME = Mistake("volume-for-diameter", "Your x values are volumes. Turn each into a diameter.", "12.2")
-FOUR_ADDED = Mistake("four-volumes-added", "You add up the four readers' volumes. Take their mean.", "12.5")
-ONE_READER = Mistake("one-readers-volume", "You use one reader's volume. Take the mean of all four.", "12.5")
-MEAN_LAST = Mistake("diameters-averaged", "You average four diameters. Average the volumes first.", "12.5")
-JOINED = Mistake("nodules-joined", "A line joins your dots, but the order of the nodules means nothing.", "12.1")
-NO_UNIT = Mistake("axis-without-unit", "Without its unit, a length could be in voxels or in millimetres.", "12.1")
-
-
 @cache
 def _agreement() -> np.ndarray:
     return np.array([ch12.agreement(nodule) for nodule in ch12.nodules()])
 
 
 @cache
-def _sizes() -> tuple[np.ndarray, dict[Mistake, list[np.ndarray]]]:
+def _sizes() -> tuple[np.ndarray, dict[str, list[np.ndarray]]]:
     """The diameters, and what each mistake gives in their place."""
     counts = np.array([[np.count_nonzero(mask) for mask in nodule.masks] for nodule in ch12.nodules()]).T
     volumes = counts * [np.prod(nodule.spacing) for nodule in ch12.nodules()]
     right = np.cbrt(6 / np.pi * volumes.mean(axis=0))
     return right, {
-        NO_SPACING: [np.cbrt(6 / np.pi * counts.mean(axis=0)), counts.mean(axis=0)],
-        RADIUS: [right / 2],
-        ONE_SPACING: [np.cbrt(6 / np.pi * counts.mean(axis=0) * np.prod(ch12.nodules()[k].spacing)) for k in (0, -1)],
-        VOLUME: [volumes.mean(axis=0)],
-        FOUR_ADDED: [right * np.cbrt(4)],
-        ONE_READER: list(np.cbrt(6 / np.pi * volumes)),
-        MEAN_LAST: [np.cbrt(6 / np.pi * volumes).mean(axis=0)],
+        "diameter-in-voxels": [np.cbrt(6 / np.pi * counts.mean(axis=0)), counts.mean(axis=0)],
+        "radius-for-diameter": [right / 2],
+        "one-spacing-for-all": [
+            np.cbrt(6 / np.pi * counts.mean(axis=0) * np.prod(ch12.nodules()[k].spacing)) for k in (0, -1)
+        ],
+        "volume-for-diameter": [volumes.mean(axis=0)],
+        "four-volumes-added": [right * np.cbrt(4)],
+        "one-readers-volume": list(np.cbrt(6 / np.pi * volumes)),
+        "diameters-averaged": [np.cbrt(6 / np.pi * volumes).mean(axis=0)],
     }
 
 
@@ -171,26 +145,18 @@ def _size_plot(value: Any) -> None:
     require(plot.series, "`size_ax` holds no dots. Draw them with `size_ax.scatter`.")
     if not (dots := plot.find(diameters, scores)):
         other = f"Your plot does not show the {len(scores)} nodules, each at its diameter and its `agreement`."
-        require(not plot.find(scores, diameters), other, AXES_SWAPPED)
+        require(not plot.find(scores, diameters), other, "size-on-the-y-axis")
         across = np.concatenate([one.points[:, 0] for one in plot.series])
         if np.isclose(across[:, None], diameters, 1e-4).any(axis=0).all():
             raise Unmet(f"{other} The diameters are right, so look at the y values.")
         raise Unmet(other, next((m for m, sizes in usual.items() if any(plot.find(x, scores) for x in sizes)), None))
-    require(not isinstance(dots, Line), "The points are right. Draw them with `size_ax.scatter`.", JOINED)
+    require(not isinstance(dots, Line), "The points are right. Draw them with `size_ax.scatter`.", "nodules-joined")
     require_labels("size_ax", plot)
     in_mm = re.search(r"(?<![a-z])mm(?![$^{ ]*[23²³])|millimet", plot.x_label.lower())
-    require(in_mm, 'A diameter is a length: put "mm" into the x label.', NO_UNIT)
+    require(in_mm, 'A diameter is a length: put "mm" into the x label.', "axis-without-unit")
 
 
 # leave-one-out
-OWN_VOTE = Mistake("own-vote-counted", "The reader who is scored still votes, and so helps to make the target.", "12.6")
-VOTES_NEEDED = Mistake("other-number-of-votes", "Your target is not the voxels with two or more votes.", "12.6")
-SAME_LEFT_OUT = Mistake(
-    "same-reader-left-out", "You leave out the same reader each time. It must be the one scored.", "12.6"
-)
-NO_VOTE = Mistake("pairs-for-vote", "You average a reader's three pair scores. Make one target by a vote.", "12.6")
-
-
 def _against_the_others(
     masks: np.ndarray,
     *,
@@ -207,14 +173,14 @@ def _against_the_others(
 
 _VOTE_STEPS = Steps(
     _against_the_others,
-    Slip(OWN_VOTE, voters=[lambda masks, k: masks]),
-    Slip(SAME_LEFT_OUT, voters=[lambda masks, k: masks[1:], lambda masks, k: masks[:3]]),
-    Slip(VOTES_NEEDED, targets=[lambda v: [v.sum(0) >= 3], lambda v: [v.any(0)], lambda v: [v.sum(0) == 2]]),
-    Slip(NO_VOTE, targets=[list]),
+    Slip("own-vote-counted", voters=[lambda masks, k: masks]),
+    Slip("same-reader-left-out", voters=[lambda masks, k: masks[1:], lambda masks, k: masks[:3]]),
+    Slip("other-number-of-votes", targets=[lambda v: [v.sum(0) >= 3], lambda v: [v.any(0)], lambda v: [v.sum(0) == 2]]),
+    Slip("pairs-for-vote", targets=[list]),
     *_FORMULAS,
-    Slip(known.RECALL, score=[lambda i, a, b: i / a]),
-    Slip(known.PRECISION, score=[lambda i, a, b: i / b]),
-    Slip(Mistake("readers-averaged", "You return one mean. Each reader needs a score.", "12.6"), report=[np.mean]),
+    Slip("recall", score=[lambda i, a, b: i / a]),
+    Slip("precision", score=[lambda i, a, b: i / b]),
+    Slip("readers-averaged", report=[np.mean]),
 )
 
 
@@ -233,15 +199,9 @@ def _draw_readers(masks: np.ndarray) -> viz.Picture | None:
 
 
 # patient-interval
-PER_NODULE = Mistake("one-value-per-nodule", "You still have a value for each nodule, not for each patient.", "12.7")
-ONE_NODULE = Mistake("one-nodule-per-patient", "You keep one nodule of each patient. Average all of them.", "12.7")
-NODULES_ADDED = Mistake("nodules-added", "You add up a patient's scores, but do not divide by their number.", "12.7")
-NODULES_DRAWN = Mistake("nodules-resampled", "That is the interval from drawing nodules. Draw patients.", "12.7")
-SPREAD = Mistake("spread-for-interval", "Those are quantiles of the patients, and not of the replicates.", "12.7")
-NINETY = Mistake("patients-at-90", "That is a 90% interval. Leave out only 2.5% at each end.", "9.2")
 # The ends after a million replicates. With 10,000 they vary by about 0.0003.
 _ENDS = [0.7696, 0.8041]
-_WRONG_ENDS = {NODULES_DRAWN: [0.7693, 0.7997], NINETY: [0.7727, 0.8016]}
+_WRONG_ENDS = {"nodules-resampled": [0.7693, 0.7997], "patients-at-90": [0.7727, 0.8016]}
 
 
 def _by_patient(summary: Step) -> np.ndarray:
@@ -257,9 +217,12 @@ def _per_patient(value: Any) -> None:
     given = np.sort(numbers("per_patient", value, (None,)))
     if not _near(given, _by_patient(np.mean), 0.001):
         other = f"Your {len(given)} values are not the 60 patients' means of `agreement`."
-        require(len(given) != len(_agreement()), other, PER_NODULE)
-        usual: list[tuple[Mistake, Step]] = [(NODULES_ADDED, np.sum)]
-        usual += [(ONE_NODULE, lambda scores: scores[0]), (ONE_NODULE, lambda scores: scores[-1])]
+        require(len(given) != len(_agreement()), other, "one-value-per-nodule")
+        usual: list[tuple[str, Step]] = [("nodules-added", np.sum)]
+        usual += [
+            ("one-nodule-per-patient", lambda scores: scores[0]),
+            ("one-nodule-per-patient", lambda scores: scores[-1]),
+        ]
         raise Unmet(other, next((m for m, how in usual if _near(given, _by_patient(how), 0.001)), None))
 
 
@@ -269,7 +232,7 @@ def _interval(value: Any) -> None:
         yours = f"Your ends are {given[0]:.4f} and {given[1]:.4f}."
         require(given.tolist() != [0.77, 0.8], f"{yours} That is close: give at least three decimals.")
         require(not _near(given[::-1], _ENDS, 0.0015), f"{yours} Give the low end first.")
-        usual = _WRONG_ENDS | {SPREAD: list(np.quantile(_by_patient(np.mean), [0.025, 0.975]))}
+        usual = _WRONG_ENDS | {"spread-for-interval": list(np.quantile(_by_patient(np.mean), [0.025, 0.975]))}
         mistake = next((m for m, ends in usual.items() if _near(given, ends, 0.001)), None)
         raise Unmet(yours if mistake else f"{yours} That is not the interval asked for.", mistake)
 

@@ -11,9 +11,7 @@ from ... import viz
 from ...data import examples
 from ...objects import box_iou, match_objects
 from ...viz.chapters import ch13
-from .. import shared_mistakes as shared
 from ..counterexample import Probe
-from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..plots import PlotExercise, drawn, require_labels
 from ..scoring import Step
@@ -22,11 +20,11 @@ from ..values import Part, Unmet, numbers, require
 
 _FORBIDDEN = [box_iou, match_objects]
 _RATIOS = [  # i is the overlap, a the target's size and b the prediction's
-    Slip(shared.UNION_DOUBLE, ratio=[lambda i, a, b: i / (a + b)]),
-    Slip(shared.DICE_FOR_IOU, ratio=[lambda i, a, b: 2 * i / (a + b)]),
-    Slip(shared.RECALL, ratio=[lambda i, a, b: i / a]),
-    Slip(shared.PRECISION, ratio=[lambda i, a, b: i / b]),
-    Slip(shared.INTEGER_DIVISION, ratio=[lambda i, a, b: i // (a + b - i)]),
+    Slip("overlap-counted-twice", ratio=[lambda i, a, b: i / (a + b)]),
+    Slip("dice-for-iou", ratio=[lambda i, a, b: 2 * i / (a + b)]),
+    Slip("recall", ratio=[lambda i, a, b: i / a]),
+    Slip("precision", ratio=[lambda i, a, b: i / b]),
+    Slip("integer-division", ratio=[lambda i, a, b: i // (a + b - i)]),
 ]
 
 
@@ -35,13 +33,6 @@ def _iou(i: int, a: int, b: int) -> float:
 
 
 # box-iou
-NEGATIVE = Mistake("box-gap-as-overlap", "You count a gap as overlap. Set a negative side to 0.", "13.2")
-LATE_ZERO = Mistake("box-gaps-multiplied", "Two negative sides give a positive area. Set each to 0 first.", "13.2")
-PLUS_ONE = Mistake("box-end-included", "You add 1 to a side. A box ends as a slice does: before its end.", "13.2")
-OUTER = Mistake("box-around-both", "Your overlap is the box around both. Swap `min` and `max`.", "13.2")
-BOX_ORDER = Mistake("box-misread", "You do not read a box as top, left, bottom, right.", "13.2")
-
-
 def _box_iou(
     pred: Any,
     target: Any,
@@ -60,11 +51,11 @@ def _box_iou(
 
 _BOX_STEPS = Steps(
     _box_iou,
-    Slip(BOX_ORDER, corners=[lambda b: (*b[:2], b[0] + b[2], b[1] + b[3]), lambda b: (b[0], b[2], b[1], b[3])]),
-    Slip(OUTER, side=[lambda starts, ends: max(ends) - min(starts)]),
-    Slip(NEGATIVE, overlap=[lambda h, w: h * w, lambda h, w: abs(h * w)]),
-    Slip(LATE_ZERO, overlap=[lambda h, w: max(h * w, 0)]),
-    Slip(PLUS_ONE, extra=[(1, 1), (1, 0), (0, 1)]),
+    Slip("box-misread", corners=[lambda b: (*b[:2], b[0] + b[2], b[1] + b[3]), lambda b: (b[0], b[2], b[1], b[3])]),
+    Slip("box-around-both", side=[lambda starts, ends: max(ends) - min(starts)]),
+    Slip("box-gap-as-overlap", overlap=[lambda h, w: h * w, lambda h, w: abs(h * w)]),
+    Slip("box-gaps-multiplied", overlap=[lambda h, w: max(h * w, 0)]),
+    Slip("box-end-included", extra=[(1, 1), (1, 0), (0, 1)]),
     *_RATIOS,
 )
 
@@ -79,14 +70,6 @@ def _box_pairs(rng: np.random.Generator) -> Iterator[Probe]:
 
 
 # iou-matrix
-ZERO_OBJECT = Mistake("background-as-object", "You give the background a row or a column. 0 is no object.", "13.3")
-FIRST_DROPPED = Mistake("first-id-dropped", "You drop the smallest id, even when a mask has no background.", "13.3")
-ID_RANGE = Mistake("object-ids-as-a-run", "You expect the ids 1, 2, 3, … But ids are names, and can have gaps.", "13.1")
-ID_ORDER = Mistake("object-ids-unsorted", "Your objects are not in the order of their ids, smallest first.", "13.3")
-TRANSPOSED = Mistake("matrix-transposed", "Your rows are target objects. They should be the predicted ones.", "13.3")
-FLAT = Mistake("matrix-flattened", "Your IoUs are in one long list. Start a new row for each predicted object.", "13.3")
-
-
 def _ids(mask: np.ndarray) -> list[int]:
     return sorted(set(mask.ravel().tolist()) - {0})
 
@@ -98,12 +81,17 @@ def _iou_matrix(pred: Any, target: Any, *, ids: Step = _ids, ratio: Step = _iou,
 
 _MATRIX_STEPS = Steps(
     _iou_matrix,
-    Slip(ZERO_OBJECT, ids=[np.unique]),
-    Slip(FIRST_DROPPED, ids=[lambda mask: np.unique(mask)[1:]]),
-    Slip(ID_RANGE, ids=[lambda mask: range(1, mask.max() + 1), lambda mask: range(1, len(_ids(mask)) + 1)]),
-    Slip(ID_ORDER, ids=[lambda m: [k for k in dict.fromkeys(m.flat) if k], lambda m: [k for k in set(m.flat) if k]]),
-    Slip(TRANSPOSED, arrange=[np.transpose]),
-    Slip(FLAT, arrange=[np.ravel]),
+    Slip("background-as-object", ids=[np.unique]),
+    Slip("first-id-dropped", ids=[lambda mask: np.unique(mask)[1:]]),
+    Slip(
+        "object-ids-as-a-run", ids=[lambda mask: range(1, mask.max() + 1), lambda mask: range(1, len(_ids(mask)) + 1)]
+    ),
+    Slip(
+        "object-ids-unsorted",
+        ids=[lambda m: [k for k in dict.fromkeys(m.flat) if k], lambda m: [k for k in set(m.flat) if k]],
+    ),
+    Slip("matrix-transposed", arrange=[np.transpose]),
+    Slip("matrix-flattened", arrange=[np.ravel]),
     *_RATIOS,
 )
 
@@ -118,19 +106,6 @@ def _instance_pairs(rng: np.random.Generator) -> Iterator[Probe]:
 
 
 # match-objects and panoptic-quality
-AT_HALF = Mistake("match-at-one-half", "You accept an IoU of exactly 1/2. A match needs more than that.", "13.4")
-ANY_OVERLAP = Mistake("match-by-any-overlap", "You accept an IoU below 1/2. Some overlap is not yet a match.", "13.4")
-DIAGONAL = Mistake("match-by-position", "You look only at the diagonal. Any row can match any column.", "13.4")
-SIDES = Mistake("object-errors-swapped", "You swap FP and FN. A row without a match is an FP.", "13.4")
-ENTRIES = Mistake("pairs-as-errors", "You count low entries as errors. Count rows and columns without a match.", "13.4")
-ALL_OBJECTS = Mistake("matched-as-errors", "Your FP and FN include the objects that have a match.", "13.4")
-ALL_IOUS = Mistake("pq-sums-all-pairs", "You add up IoUs of pairs that are not matches. Those earn nothing.", "13.5")
-ONLY_F1 = Mistake("f1-for-pq", "That is the object F1: each match earns 1. In PQ it earns its IoU.", "13.5")
-ONLY_SQ = Mistake("sq-for-pq", "That is the mean matched IoU. FP and FN cost nothing in it.", "13.5")
-FULL_ERRORS = Mistake("pq-errors-not-halved", "An FP or an FN adds 1 to your denominator. Each should add 1/2.", "13.5")
-NO_MATCH = Mistake("pq-without-matches", "With no match you divide 0 by 0, as a mean of nothing does. PQ is 0.", "13.5")
-
-
 def _count_matches(
     ious: np.ndarray,
     *,
@@ -152,25 +127,28 @@ def _panoptic_quality(
 
 
 _MATCHING = [
-    Slip(AT_HALF, matches=[lambda ious: ious >= 0.5]),
-    Slip(DIAGONAL, matches=[lambda ious: np.triu(np.tril(ious)) > 0.5]),
+    Slip("match-at-one-half", matches=[lambda ious: ious >= 0.5]),
+    Slip("match-by-position", matches=[lambda ious: np.triu(np.tril(ious)) > 0.5]),
 ]
 _COUNT_STEPS = Steps(
     _count_matches,
     *_MATCHING,
-    Slip(ANY_OVERLAP, matches=[lambda ious: ious > 0]),
-    Slip(SIDES, errors=[lambda found: np.subtract(found.T.shape, found.sum())]),
-    Slip(ENTRIES, errors=[lambda found: [(~found).sum()] * 2]),
-    Slip(ALL_OBJECTS, errors=[np.shape]),
+    Slip("match-by-any-overlap", matches=[lambda ious: ious > 0]),
+    Slip("object-errors-swapped", errors=[lambda found: np.subtract(found.T.shape, found.sum())]),
+    Slip("pairs-as-errors", errors=[lambda found: [(~found).sum()] * 2]),
+    Slip("matched-as-errors", errors=[np.shape]),
 )
 _PQ_STEPS = Steps(
     _panoptic_quality,
     *_MATCHING,
-    Slip(ALL_IOUS, earned=[lambda ious, _: ious.sum(), *(lambda m, _, k=k: m.max(axis=k).sum() for k in (0, 1))]),
-    Slip(ONLY_F1, earned=[lambda _, found: found.sum()]),
-    Slip(ONLY_SQ, divide=[lambda total, tp, _: total / tp, lambda total, tp, _: total / max(tp, 1)]),
-    Slip(FULL_ERRORS, divide=[lambda total, tp, errors: total / (tp + errors)]),
-    Slip(NO_MATCH, divide=[lambda total, tp, errors: total / tp * tp / (tp + errors / 2)]),
+    Slip(
+        "pq-sums-all-pairs",
+        earned=[lambda ious, _: ious.sum(), *(lambda m, _, k=k: m.max(axis=k).sum() for k in (0, 1))],
+    ),
+    Slip("f1-for-pq", earned=[lambda _, found: found.sum()]),
+    Slip("sq-for-pq", divide=[lambda total, tp, _: total / tp, lambda total, tp, _: total / max(tp, 1)]),
+    Slip("pq-errors-not-halved", divide=[lambda total, tp, errors: total / (tp + errors)]),
+    Slip("pq-without-matches", divide=[lambda total, tp, errors: total / tp * tp / (tp + errors / 2)]),
 )
 
 
@@ -185,12 +163,6 @@ def _matrices(rng: np.random.Generator) -> Iterator[Probe]:
 
 
 # no-object-found
-OTHER_PIXELS = Mistake("foregrounds-differ", "Pixel IoU is 1 only if both masks have 0 in the same places.", "13.1")
-RENAMED = Mistake("objects-only-renamed", "Other ids do not make other objects. Group the pixels differently.", "13.1")
-MATCH_LEFT = Mistake("match-remains", "PQ is 0 only if no pair of objects has an IoU above 1/2.", "13.5")
-BEST_OF_ROWS = Mistake("best-of-each-row", "You show each predicted object's best IoU. Targets are columns.", "13.3")
-
-
 def _own_pair(my_pred: Any, my_target: Any) -> tuple[np.ndarray, np.ndarray]:
     target = numbers("my_target", my_target, (None, None))
     pred = numbers("my_pred", my_pred, target.shape)
@@ -206,10 +178,12 @@ def _no_object_found(my_pred: Any, my_target: Any) -> viz.Picture:
     b, a = len(_ids(pred)), len(_ids(target))
     require(a == b >= 3, f"Both need the same number of objects, 3 or more. Yours have {b} and {a}.", picture=picture)
     differ = np.count_nonzero((pred > 0) != (target > 0))
-    require(not differ, f"Pixels that are foreground in only one mask: {differ}.", OTHER_PIXELS, picture)
-    require(found.pq < 1, "Your PQ is 1.", RENAMED, picture)
+    require(not differ, f"Pixels that are foreground in only one mask: {differ}.", "foregrounds-differ", picture)
+    require(found.pq < 1, "Your PQ is 1.", "objects-only-renamed", picture)
     for (p, t), iou in zip(found.pairs, found.ious, strict=True):
-        raise Unmet(f"Predicted object {p} and target object {t} have IoU {viz.fraction(iou)}.", MATCH_LEFT, picture)
+        raise Unmet(
+            f"Predicted object {p} and target object {t} have IoU {viz.fraction(iou)}.", "match-remains", picture
+        )
     return picture
 
 
@@ -234,7 +208,7 @@ def _best_ious_drawn(my_ax: Any, my_pred: Any, my_target: Any) -> None:
         require(not match_objects(pred, target).tp, "Repair the masks first. Then draw the plot again.")
         by_rows = any(len(x) == len(ious) and shows(x, ious.max(axis=1)) for x in (ids, _ids(pred)))
         wanted = f"Over the ids {ids}, the plot should show the heights {ious.max(axis=0).round(3).tolist()}."
-        raise Unmet(wanted, BEST_OF_ROWS if by_rows else None)
+        raise Unmet(wanted, "best-of-each-row" if by_rows else None)
     require_labels("my_ax", plot)
 
 

@@ -10,33 +10,15 @@ from numpy.typing import ArrayLike
 from ...counts import count_pixels, threshold_sweep
 from ...data import examples
 from ...viz.chapters.ch14 import dice_gradient
-from .. import shared_mistakes as shared
 from ..counterexample import Probe, draw_pair
-from ..feedback import Mistake
 from ..functions import FunctionExercise
 from ..plots import Plot, PlotExercise, Series, drawn, require_labels
 from ..scoring import Step
 from ..steps import Slip, Steps
 from ..values import Unmet, require
 
+
 # dice-gradient
-UPHILL = Mistake("gradient-sign", "Your signs are reversed. That is the slope of Dice, and not of 1 − Dice.", "14.2")
-NOT_SQUARED = Mistake("bottom-not-squared", "You divide by the bottom of the fraction once, not by its square.", "14.2")
-BOTTOM_FIXED = Mistake(
-    "bottom-held-fixed", "You let only the overlap change. Raising any pixel also raises the sum of sizes.", "14.2"
-)
-HALVED = Mistake("gradient-halved", "Your slopes are half their right size. The factor 2 of Dice is missing.", "14.2")
-OWN_OVERLAP = Mistake("overlap-not-summed", "You use one pixel's product as I. It is the sum over all pixels.", "14.2")
-PROB_FOR_TARGET = Mistake(
-    "probability-for-target", "When a probability grows by h, the overlap grows by t × h. You use p × h.", "14.2"
-)
-NO_CONSTANT = Mistake("constant-left-out", "That is the gradient without the smoothing constant.", "14.3")
-ONE_SIDE = Mistake("constant-on-one-side", "The constant must be in both the top and the bottom of the loss.", "14.3")
-CONSTANT_DOUBLED = Mistake("constant-doubled", "Your top is 2(I + s), but that of the loss is 2I + s.", "14.3")
-ONE_SLOPE = Mistake("slopes-merged", "You merge the slopes into one number. A gradient has one for each pixel.", "14.2")
-MEASURED = Mistake("finite-differences", "You use finite differences, whose step is too large for this input.", "14.2")
-
-
 def _gradient(
     prob: np.ndarray,
     target: np.ndarray,
@@ -75,34 +57,29 @@ def _gradient_probes(rng: np.random.Generator) -> Iterator[Probe]:
 
 _GRADIENT_STEPS = Steps(
     _gradient,
-    Slip(UPHILL, sign=[-1]),
-    Slip(BOTTOM_FIXED, bottom_gain=[0]),
-    Slip(NOT_SQUARED, power=[1]),
-    Slip(HALVED, scale=[0.5]),
-    Slip(OWN_OVERLAP, overlap=[np.asarray]),
-    Slip(PROB_FOR_TARGET, gain=[lambda p, t: p]),
-    Slip(NO_CONSTANT, added=[(0, 0)]),
-    Slip(ONE_SIDE, added=[(0, 1), (1, 0)]),
-    Slip(CONSTANT_DOUBLED, added=[(2, 1)]),
-    Slip(ONE_SLOPE, report=[np.sum, np.mean]),
+    Slip("gradient-sign", sign=[-1]),
+    Slip("bottom-held-fixed", bottom_gain=[0]),
+    Slip("bottom-not-squared", power=[1]),
+    Slip("gradient-halved", scale=[0.5]),
+    Slip("overlap-not-summed", overlap=[np.asarray]),
+    Slip("probability-for-target", gain=[lambda p, t: p]),
+    Slip("constant-left-out", added=[(0, 0)]),
+    Slip("constant-on-one-side", added=[(0, 1), (1, 0)]),
+    Slip("constant-doubled", added=[(2, 1)]),
+    Slip("slopes-merged", report=[np.sum, np.mean]),
 )
 
 # training-curves and reliability-diagram
-AXES_SWAPPED = Mistake("x-and-y-swapped", "Your x values are on the y axis, and your y values on the x axis.", "14.1")
-NOT_NAMED = Mistake("curves-not-named", "A reader cannot tell which curve belongs to which loss.", "14.1")
-NAMES_SWAPPED = Mistake("curve-names-swapped", "A curve has the name of the other loss.", "14.1")
-OTHER_FRAMES = Mistake("curve-on-other-frames", "You score the training or the test frames, not `validation`.", "14.4")
-SOFT_CURVE = Mistake("curve-of-soft-dice", "You plot soft Dice or its loss. The score needs a threshold.", "14.1")
-BIN_CENTRES = Mistake("bin-centres", "Your x is each bin's middle. Its mean probability can be far from there.", "14.6")
-NO_DIAGONAL = Mistake("no-diagonal", "Without the diagonal, a reader has nothing to compare the points with.", "14.6")
-
 # Training takes too long for a check, so its results are kept here. The tests train again and compare.
 _CHECKPOINTS = range(10, 101, 10)
 _CURVES = {
     "cross-entropy": [0.5522, 0.6009, 0.6103, 0.6151, 0.6241, 0.6273, 0.6271, 0.6286, 0.6287, 0.6328],
     "Dice loss": [0.6208, 0.6521, 0.6559, 0.6569, 0.6559, 0.6556, 0.6567, 0.6585, 0.6585, 0.6592],
 }
-_WRONG_ENDS = {OTHER_FRAMES: [0.6421, 0.6693, 0.6791, 0.6989], SOFT_CURVE: [0.5168, 0.4832, 0.6219, 0.3781]}
+_WRONG_ENDS = {
+    "curve-on-other-frames": [0.6421, 0.6693, 0.6791, 0.6989],
+    "curve-of-soft-dice": [0.5168, 0.4832, 0.6219, 0.3781],
+}
 _BINS = {
     "cross-entropy": ([0.004, 0.2841, 0.4932, 0.7061, 0.9424], [0.0032, 0.3153, 0.5647, 0.6711, 0.8984]),
     "Dice loss": ([0.0011, 0.2802, 0.4942, 0.703, 0.9684], [0.0032, 0.2553, 0.3803, 0.5068, 0.8119]),
@@ -130,11 +107,11 @@ def _loss_named(words: str) -> str | None:
 def _require_names(plot: Plot, curves: Mapping[str, Series]) -> None:
     advice = 'Give the curves `label="cross-entropy"` and `label="Dice loss"`, and call `.legend()`.'
     named = list(filter(None, map(_loss_named, plot.legend)))
-    require(set(curves) <= set(named), advice, NOT_NAMED)
+    require(set(curves) <= set(named), advice, "curves-not-named")
     # Names that are passed to `legend` itself go to the curves in the order of drawing.
     in_order = [name for one in plot.series for name, curve in curves.items() if curve is one]
     for name, fallback in zip(in_order, named, strict=False):
-        require((_loss_named(curves[name].label) or fallback) == name, "The points are right.", NAMES_SWAPPED)
+        require((_loss_named(curves[name].label) or fallback) == name, "The points are right.", "curve-names-swapped")
 
 
 def _training_curves(value: Any) -> None:
@@ -145,8 +122,8 @@ def _training_curves(value: Any) -> None:
             curves[name] = curve
             continue
         missing = f"No curve has the ten validation scores for {name}, at steps 10, 20, …, 100."
-        require(not _find(plot, dice, _CHECKPOINTS), missing, AXES_SWAPPED)
-        require(not _find(plot, _CHECKPOINTS, [d / (2 - d) for d in dice]), missing, shared.IOU_FOR_DICE)
+        require(not _find(plot, dice, _CHECKPOINTS), missing, "x-and-y-swapped")
+        require(not _find(plot, _CHECKPOINTS, [d / (2 - d) for d in dice]), missing, "iou-for-dice")
         require(
             not _find(plot, range(len(dice)), dice), "The scores are right, but give `checkpoints` as the x values."
         )
@@ -165,21 +142,17 @@ def _reliability(value: Any) -> None:
             curves[name] = curve
             continue
         missing = f"No curve has the five points for {name}."
-        require(not _find(plot, share, mean), missing, AXES_SWAPPED)
-        require(not _find(plot, np.linspace(0.1, 0.9, 5), share), missing, BIN_CENTRES)
+        require(not _find(plot, share, mean), missing, "x-and-y-swapped")
+        require(not _find(plot, np.linspace(0.1, 0.9, 5), share), missing, "bin-centres")
         raise Unmet(f"{missing} For seed 0 on `test`, its last point is ({mean[-1]:.3f}, {share[-1]:.3f}).")
     lines = [one.points for one in plot.series if len(one.points)]
     diagonal = any(np.allclose(*line.T) and np.ptp(line) >= 0.9 for line in lines)
-    require(diagonal, "The points are right. Add `reliability_ax.plot([0, 1], [0, 1])`.", NO_DIAGONAL)
+    require(diagonal, "The points are right. Add `reliability_ax.plot([0, 1], [0, 1])`.", "no-diagonal")
     _require_names(plot, curves)
     require_labels("reliability_ax", plot)
 
 
 # sklearn-protocol
-FIXED_CUT = Mistake("threshold-ignored", "You always cut at 0.5, whatever `threshold` is.", "14.9")
-AT_THE_CUT = Mistake("threshold-included", "A probability equal to the threshold becomes a defect for you.", "6.2")
-
-
 def _iou(pred: np.ndarray, target: np.ndarray, empty: int = 0) -> np.ndarray:
     """Of each row."""
     union = (pred | target).sum(axis=1)
@@ -221,20 +194,20 @@ def _pooled(pred: np.ndarray, target: np.ndarray, empty: int) -> np.ndarray:
 _KEEP_ALL = [lambda p, t: np.ones_like(p)]
 _PROTOCOL_STEPS = Steps(
     _protocol,
-    Slip(shared.GLOBAL_FOR_MEAN, score=[_pooled]),
-    Slip(shared.WRONG_AXES, score=[lambda p, t, empty: _iou(p.T, t.T, empty)]),
-    Slip(shared.DICE_FOR_IOU, score=[lambda *pair: 2 * _iou(*pair) / (1 + _iou(*pair))]),
+    Slip("global-for-mean", score=[_pooled]),
+    Slip("wrong-axes", score=[lambda p, t, empty: _iou(p.T, t.T, empty)]),
+    Slip("dice-for-iou", score=[lambda *pair: 2 * _iou(*pair) / (1 + _iou(*pair))]),
     Slip(
-        shared.BACKGROUND_SCORED,
+        "background-scored",
         score=[lambda p, t, empty: (_pooled(p, t, empty) + _pooled(~p, ~t, _pooled(p, t, empty)[0])) / 2],
         keep=_KEEP_ALL,
     ),
-    Slip(shared.EMPTY_ZERO, keep=_KEEP_ALL),
-    Slip(shared.EMPTY_KEPT, keep=_KEEP_ALL, empty=[1]),
-    Slip(shared.EMPTY_TARGETS_DROPPED, keep=[lambda p, t: t]),
-    Slip(shared.EMPTY_PREDICTIONS_DROPPED, keep=[lambda p, t: p]),
-    Slip(FIXED_CUT, cut=[lambda threshold: 0.5]),
-    Slip(AT_THE_CUT, above=[np.greater_equal]),
+    Slip("empty-as-zero", keep=_KEEP_ALL),
+    Slip("empty-pairs-kept", keep=_KEEP_ALL, empty=[1]),
+    Slip("empty-targets-dropped", keep=[lambda p, t: t]),
+    Slip("empty-predictions-dropped", keep=[lambda p, t: p]),
+    Slip("threshold-ignored", cut=[lambda threshold: 0.5]),
+    Slip("threshold-included", above=[np.greater_equal]),
 )
 
 EXERCISES = [
@@ -253,7 +226,7 @@ EXERCISES = [
         reference=lambda prob, target, smooth: _gradient(prob, target, smooth),
         probes=_gradient_probes,
         steps=_GRADIENT_STEPS,
-        mistakes={MEASURED: [_measured]},
+        mistakes={"finite-differences": [_measured]},
         forbids=(dice_gradient,),
         shrinks=False,
     ),

@@ -12,33 +12,7 @@ from statistics import mean
 import numpy as np
 
 from ...viz.chapters import ch15
-from .. import shared_mistakes as shared
-from ..feedback import Mistake
 from ..personal import Answer, Draw, PersonalExercise, Problem
-
-TN_LEFT_OUT = Mistake("accuracy-without-tn", "You count only TP as right. A TN pixel is right too.", "1.4")
-ERROR_RATE = Mistake("error-rate", "That is the share of the pixels that are wrong.", "1.4")
-ONE_FRAME = Mistake("mean-as-one-frame", "You add the cracks' mean once, but it stands for many frames.", "4.2")
-OF_ALL_FRAMES = Mistake("alarms-of-all-frames", "You divide by all frames. Only a clean one is a false alarm.", "4.5")
-QUIET_RATE = Mistake("share-left-blank", "That is the share of clean frames that were rightly left blank.", "4.5")
-SAME_NUMBER = Mistake("dice-taken-as-iou", "That is their Dice again. IoU is on another scale.", "3.4")
-FORWARDS = Mistake("identity-not-inverted", "You use the formula that turns an IoU into Dice.", "3.4")
-TIE_KEPT = Mistake("tie-as-foreground", "You keep a pixel that equals the threshold. It is not above it.", "6.2")
-AT_ONE_HALF = Mistake("cut-at-one-half", "You use the usual threshold, 0.5. This problem gives another.", "6.2")
-HARD = Mistake("hard-for-soft", "That is the IoU of the mask. Soft IoU uses no threshold.", "6.1")
-VOID_KEPT = Mistake("unknown-truth-counted", "You count predictions where nobody knows the truth.", "7.5")
-CLASS_LIST = Mistake("other-class-list", "That is the mean over the other list of classes.", "7.3")
-ROW_REMOVED = Mistake("background-row-removed", "You remove the background's pixels, and the FPs on them.", "7.5")
-CORNERS_JOIN = Mistake("corners-joined", "You join pixels that share only a corner. That is connectivity 8.", "8.2")
-STEPS = Mistake("steps-for-distance", "You count steps between pixels. The distance is a straight line.", "8.4")
-DUST_ONLY = Mistake("part-not-counted", "You count only the dust. The part itself is a piece too.", "8.2")
-ONE_AXIS = Mistake("distance-along-one-axis", "You measure along one axis only. Use rows and columns.", "8.4")
-SQUARED = Mistake("distance-squared", "That is the square of the distance.", "8.4")
-ONE_WAY = Mistake("one-direction-only", "You measure only from the target. Both directions count.", "8.4")
-PHOTOS = Mistake("views-as-units", "You give every photo the same weight, so some plants count for more.", "9.1")
-NOT_DRAWN = Mistake("test-set-for-replicate", "That is the gain on the test set, and not in this replicate.", "9.2")
-LOSS = Mistake("old-minus-new", "You subtract the new model's score from the old one's.", "9.4")
-TWICE = Mistake("element-counted-twice", "Two reports share some seconds. A set holds each of them once.", "1.1")
 
 
 def _iou(tp: int, fp: int, fn: int) -> Fraction:
@@ -53,8 +27,8 @@ def _to_dice(iou: Fraction) -> Fraction:
     return 2 * iou / (1 + iou)
 
 
-def _one_sided(tp: int, fp: int, fn: int) -> dict[Mistake, Fraction]:
-    return {shared.RECALL: _iou(tp, 0, fn), shared.PRECISION: _iou(tp, fp, 0)}
+def _one_sided(tp: int, fp: int, fn: int) -> dict[str, Fraction]:
+    return {"recall": _iou(tp, 0, fn), "precision": _iou(tp, fp, 0)}
 
 
 def _pond(draw: Draw) -> Problem:
@@ -65,9 +39,9 @@ def _pond(draw: Draw) -> Problem:
         mask[top, left : left + draw.number(0, 2)] = False
     tp, fp, fn = (int(pixels.sum()) for pixels in (pred & target, pred & ~target, ~pred & target))
     wrong = Fraction(fp + fn, pred.size)
-    slips = {shared.IOU_FOR_DICE: _iou(tp, fp, fn), shared.MISSING_TWO: _dice(tp, fp, fn) / 2}
-    slips |= {shared.TWICE_OVER_UNION: 2 * _iou(tp, fp, fn), **_one_sided(tp, fp, fn)}
-    accuracy = Answer(1 - wrong, {TN_LEFT_OUT: Fraction(tp, pred.size), ERROR_RATE: wrong})
+    slips = {"iou-for-dice": _iou(tp, fp, fn), "missing-factor-2": _dice(tp, fp, fn) / 2}
+    slips |= {"twice-over-union": 2 * _iou(tp, fp, fn), **_one_sided(tp, fp, fn)}
+    accuracy = Answer(1 - wrong, {"accuracy-without-tn": Fraction(tp, pred.size), "error-rate": wrong})
     return Problem((pred, target), [accuracy, Answer(_dice(tp, fp, fn), slips)])
 
 
@@ -76,13 +50,13 @@ def _tiles(draw: Draw) -> Problem:
     each, clean = Fraction(score, 100), blank + alarms
     total, frames = cracked * each, cracked + clean
     as_one, skipped = (total + blank) / frames, total / (cracked + alarms)
-    either = {shared.EMPTY_ZERO: total / frames, shared.EMPTY_TARGETS_DROPPED: each}
-    slips = {shared.EMPTY_TARGET_ONE: (total + clean) / frames, ONE_FRAME: (each + blank) / frames}
+    either = {"empty-as-zero": total / frames, "empty-targets-dropped": each}
+    slips = {"empty-target-as-one": (total + clean) / frames, "mean-as-one-frame": (each + blank) / frames}
     rate = Fraction(alarms, clean)
     answers = [
-        Answer(as_one, {shared.EMPTY_SKIPPED: skipped, **slips, **either}),
-        Answer(skipped, {shared.EMPTY_KEPT: as_one, ONE_FRAME: each / (cracked + alarms), **either}),
-        Answer(rate, {OF_ALL_FRAMES: Fraction(alarms, frames), QUIET_RATE: 1 - rate}),
+        Answer(as_one, {"empty-skipped": skipped, **slips, **either}),
+        Answer(skipped, {"empty-pairs-kept": as_one, "mean-as-one-frame": each / (cracked + alarms), **either}),
+        Answer(rate, {"alarms-of-all-frames": Fraction(alarms, frames), "share-left-blank": 1 - rate}),
     ]
     return Problem(tuple(shown), answers)
 
@@ -92,12 +66,12 @@ def _fields(draw: Draw) -> Problem:
     counts = [(draw.number(*size), draw.number(4, 70), draw.number(2, 50)) for size in sizes]
     pooled, rival = [sum(column) for column in zip(*counts, strict=True)], draw.number(55, 92)
     mean_iou, mean_dice = mean(_iou(*row) for row in counts), mean(_dice(*row) for row in counts)
-    slips = {shared.MEAN_FOR_GLOBAL: mean_dice, shared.MEAN_CONVERTED: _to_dice(mean_iou)}
+    slips = {"mean-for-global": mean_dice, "mean-converted": _to_dice(mean_iou)}
     theirs = Fraction(rival, 100)
     answers = [
-        Answer(mean_iou, {shared.GLOBAL_FOR_MEAN: _iou(*pooled), shared.DICE_FOR_IOU: mean_dice}),
-        Answer(_dice(*pooled), {shared.IOU_FOR_DICE: _iou(*pooled), **slips}),
-        Answer(theirs / (2 - theirs), {SAME_NUMBER: theirs, FORWARDS: _to_dice(theirs)}),
+        Answer(mean_iou, {"global-for-mean": _iou(*pooled), "dice-for-iou": mean_dice}),
+        Answer(_dice(*pooled), {"iou-for-dice": _iou(*pooled), **slips}),
+        Answer(theirs / (2 - theirs), {"dice-taken-as-iou": theirs, "identity-not-inverted": _to_dice(theirs)}),
     ]
     return Problem((counts, rival), answers)
 
@@ -114,10 +88,10 @@ def _strip(draw: Draw) -> Problem:
 
     overlap, both = sum(probs[start : start + length]), sum(probs) + 100 * length
     hard, soft = above(threshold), Fraction(overlap, both - overlap)
-    slips = {TIE_KEPT: above(threshold - 1), AT_ONE_HALF: above(50), shared.DICE_FOR_IOU: _to_dice(hard)}
+    slips = {"tie-as-foreground": above(threshold - 1), "cut-at-one-half": above(50), "dice-for-iou": _to_dice(hard)}
     answers = [
-        Answer(hard, {shared.SOFT: soft, **slips}),
-        Answer(soft, {HARD: hard, shared.UNION_DOUBLE: Fraction(overlap, both)}),
+        Answer(hard, {"soft-iou": soft, **slips}),
+        Answer(soft, {"hard-for-soft": hard, "overlap-counted-twice": Fraction(overlap, both)}),
     ]
     return Problem((probs, target, threshold), answers)
 
@@ -133,18 +107,21 @@ def _street(draw: Draw) -> Problem:
     def miou(classes: range, rows: range = range(3)) -> Fraction:
         return mean(_iou(*counts(k, rows)) for k in classes)
 
-    def slips(classes: range) -> dict[Mistake, Fraction]:
+    def slips(classes: range) -> dict[str, Fraction]:
         each = [counts(k, range(3)) for k in classes]
         return {
-            VOID_KEPT: miou(classes, rows=range(4)),
-            shared.CLASSES_POOLED: _iou(*map(sum, zip(*each, strict=True))),
-            shared.RECALL: mean(_iou(tp, 0, fn) for tp, _, fn in each),
+            "unknown-truth-counted": miou(classes, rows=range(4)),
+            "classes-pooled": _iou(*map(sum, zip(*each, strict=True))),
+            "recall": mean(_iou(tp, 0, fn) for tp, _, fn in each),
         }
 
     every, objects = range(3), range(1, 3)
     answers = [
-        Answer(miou(every), {CLASS_LIST: miou(objects), **slips(every)}),
-        Answer(miou(objects), {CLASS_LIST: miou(every), ROW_REMOVED: miou(objects, rows=objects), **slips(objects)}),
+        Answer(miou(every), {"other-class-list": miou(objects), **slips(every)}),
+        Answer(
+            miou(objects),
+            {"other-class-list": miou(every), "background-row-removed": miou(objects, rows=objects), **slips(objects)},
+        ),
     ]
     return Problem((matrix,), answers)
 
@@ -165,8 +142,16 @@ def _dust(draw: Draw) -> Problem:
     gaps = [(max(r - bottom, 1 - r, 0), max(c - right, 1 - c, 0)) for r, c in np.argwhere(pred).tolist()]
     square = max(down**2 + across**2 for down, across in gaps)
     answers = [
-        Answer(1 + plain + 2 * split, {CORNERS_JOIN: 1 + plain + split, DUST_ONLY: plain + 2 * split}),
-        Answer(sqrt(square), {STEPS: max(map(sum, gaps)), ONE_AXIS: max(map(max, gaps)), SQUARED: square, ONE_WAY: 0}),
+        Answer(1 + plain + 2 * split, {"corners-joined": 1 + plain + split, "part-not-counted": plain + 2 * split}),
+        Answer(
+            sqrt(square),
+            {
+                "steps-for-distance": max(map(sum, gaps)),
+                "distance-along-one-axis": max(map(max, gaps)),
+                "distance-squared": square,
+                "one-direction-only": 0,
+            },
+        ),
     ]
     flip = np.s_[:: draw.one_of([1, -1]), :: draw.one_of([1, -1])]
     return Problem(((pred | target)[flip], target[flip]), answers)
@@ -183,12 +168,12 @@ def _leaves(draw: Draw) -> Problem:
     gains = {plant: [Fraction(new - old, 100) for p, old, new in views if p == plant] for plant in "ABC"}
     gain_in_replicate = mean(mean(gains[plant]) for plant in replicate)
     slips = {
-        shared.REPEATS_LOST: (mean(gains[twice]) + mean(gains[once])) / 2,
-        NOT_DRAWN: mean(map(mean, gains.values())),
-        PHOTOS: mean(gain for plant in replicate for gain in gains[plant]),
-        LOSS: -gain_in_replicate,
+        "repeats-lost": (mean(gains[twice]) + mean(gains[once])) / 2,
+        "test-set-for-replicate": mean(map(mean, gains.values())),
+        "views-as-units": mean(gain for plant in replicate for gain in gains[plant]),
+        "old-minus-new": -gain_in_replicate,
     }
-    estimate = Answer(mean(map(mean, news.values())), {PHOTOS: mean(Fraction(new, 100) for *_, new in views)})
+    estimate = Answer(mean(map(mean, news.values())), {"views-as-units": mean(Fraction(new, 100) for *_, new in views)})
     return Problem((views, replicate), [estimate, Answer(gain_in_replicate, slips)])
 
 
@@ -199,14 +184,14 @@ def _song(draw: Draw) -> Problem:
     tp, fp, fn = t[4] - t[1] + t[8] - t[7], t[5] - t[4] + t[9] - t[8], t[1] - t[0] + t[7] - t[6]
     sung, known = tp + fn, t[12] - (t[11] - t[9])
     slips = {
-        VOID_KEPT: _iou(tp, fp + t[10] - t[9], fn),
-        TWICE: _iou(tp + t[3] - t[2], fp, fn - (t[3] - t[2])),
-        shared.DICE_FOR_IOU: _dice(tp, fp, fn),
+        "unknown-truth-counted": _iou(tp, fp + t[10] - t[9], fn),
+        "element-counted-twice": _iou(tp + t[3] - t[2], fp, fn - (t[3] - t[2])),
+        "dice-for-iou": _dice(tp, fp, fn),
     }
     always = Fraction(sung, known)
     answers = [
         Answer(_iou(tp, fp, fn), slips | _one_sided(tp, fp, fn)),
-        Answer(always, {VOID_KEPT: Fraction(sung, t[12]), shared.DICE_FOR_IOU: _to_dice(always), shared.RECALL: 1}),
+        Answer(always, {"unknown-truth-counted": Fraction(sung, t[12]), "dice-for-iou": _to_dice(always), "recall": 1}),
     ]
     return Problem((expert, detector, (t[9], t[11]), t[12]), answers)
 

@@ -14,10 +14,7 @@ from .counts import Counts
 METRICS = {"iou": "IoU", "dice": "Dice", "precision": "precision", "recall": "recall", "accuracy": "accuracy"}
 
 # Each order: how it reads, and what one case is.
-ONE_CLASS_ORDERS = {
-    "images": ("mean over images", "images"),
-    "pixels": ("global, all pixels pooled", "images"),
-}
+ONE_CLASS_ORDERS = {"images": ("mean over images", "images"), "pixels": ("global, all pixels pooled", "images")}
 CLASS_ORDERS = {
     "pixels-then-classes": ("global per class, then mean over classes", "classes"),
     "classes-then-images": ("mean over classes, then over images", "cells"),
@@ -154,15 +151,7 @@ def aggregate(
         value = _mean(scores, keep, first_axis)
     used = int(keep.sum())
     return Score(
-        float(value),
-        metric,
-        over,
-        empty,
-        used,
-        keep.size - used,
-        int(undefined.sum()),
-        classes,
-        tuple(exclude),
+        float(value), metric, over, empty, used, keep.size - used, int(undefined.sum()), classes, tuple(exclude)
     )
 
 

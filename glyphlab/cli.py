@@ -236,12 +236,11 @@ def sheet(
     total: Annotated[bool, Option("--total", help="The weighted mark across labs, out of 100.")] = False,
     course: Course = None,
 ) -> None:
-    from .grading import edits, filling
+    from .grading import filling
     from .grading.following import opened
 
     choices = filling.Choices(_once("--lab", lab), _once("--column", column), scale, auto_only, overwrite, total)
-    with opened(folder, course) as book:
-        edits.require_none(book)
+    with opened(folder, course, to_send=True) as book:
         print(printable(filling.fill(str(context.info_name), book, sheet, out, choices)))
 
 
@@ -254,11 +253,10 @@ def feedback(
     course: Course = None,
 ) -> None:
     """One lab's feedback, as a zip that Canvas or Moodle hands back to each student."""
-    from .grading import edits, returning
+    from .grading import returning
     from .grading.following import opened
 
-    with opened(folder, course) as book:
-        edits.require_none(book)
+    with opened(folder, course, to_send=True) as book:
         print(printable(returning.write_zip(book, out, _once("--lab", lab), auto_only)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import SupportsFloat
 
 
 class InputError(ValueError):
@@ -12,6 +13,10 @@ def listed(items: Sequence[object], most: int = 20) -> str:
     """The first items of a list, for a message."""
     more = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
+
+
+def several(number: SupportsFloat, noun: str) -> str:
+    return f"{float(number):.10g} {noun}{'' if number == 1 else 's'}"
 
 
 def nearest(name: str, names: Iterable[str], cutoff: float = 0) -> str | None:

@@ -44,8 +44,7 @@ def box_iou(pred: ArrayLike, target: ArrayLike) -> np.ndarray:
 
     both = overlap(0, 2) * overlap(1, 3)
     a, b = ((box[..., 2:] - box[..., :2]).prod(axis=-1) for box in (first, second))
-    with np.errstate(invalid="ignore"):
-        return both / (a + b - both)
+    return ratio(both, a + b - both)
 
 
 @dataclass(frozen=True, eq=False)

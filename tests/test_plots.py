@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from glyphlab import viz
-from glyphlab.exercises.plots import Line, PlotExercise, drawn, require_labels
+from glyphlab.exercises.plots import PlotExercise, drawn, require_labels
 from glyphlab.exercises.values import Unmet
 
 X, Y = [1, 2, 3], [0.5, 0.25, 0.75]
@@ -67,10 +67,10 @@ def test_any_way_of_drawing_is_found_and_can_be_shown(ax, way):
 
 
 def test_a_series_with_more_points_or_none_is_not_found(ax):
-    assert read(ax).find(X, Y) is None
+    assert not read(ax).find(X, Y)
     ax.plot([], [])
     ax.scatter([*X, 4], [*Y, 1])
-    assert read(ax).find(X, Y) is None
+    assert not read(ax).find(X, Y)
 
 
 def test_a_gap_in_a_curve_is_a_point_too(ax):
@@ -85,8 +85,8 @@ def test_lines_are_told_from_dots_and_keep_their_labels(ax):
     ax.legend()
     ax.set_title("Title", loc="left")
     plot = read(ax)
-    assert [(one.label, isinstance(one, Line)) for one in plot.series] == [("joined", True), ("apart", False)]
-    assert (plot.find(Y, X).label, plot.legend, plot.title) == ("apart", ["joined", "apart"], "Title")
+    assert [(one.label, one.joined) for one in plot.series] == [("joined", True), ("apart", False)]
+    assert (plot.find(Y, X)[0].label, plot.legend, plot.title) == ("apart", ["joined", "apart"], "Title")
 
 
 @pytest.mark.parametrize("method", ["imshow", "matshow", "pcolormesh", "pcolor"])

@@ -6,7 +6,7 @@ import re
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from ..errors import InputError
+from ..errors import InputError, several
 from ..exercises.catalogue import exercises, labs
 from ..exercises.exercise import Exercise, WrittenExercise
 from ..exercises.personal import BLANK_ID, ID_NAME
@@ -33,7 +33,7 @@ def answer_label(exercise: Exercise) -> str:
 
 
 def task_heading(exercise: Exercise) -> str:
-    return f"### Exercise: {exercise.title} ({exercise.points:g} point{'' if exercise.points == 1 else 's'})"
+    return f"### Exercise: {exercise.title} ({several(exercise.points, 'point')})"
 
 
 def with_links(master: NotebookNode) -> NotebookNode:

@@ -32,7 +32,7 @@ class PixelModel:
         return np.asarray(sum(terms), np.float32)
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
-        return _sigmoid(self.logits(images).astype(float)).astype(np.float32)
+        return sigmoid(self.logits(images)).astype(np.float32)
 
 
 def train_model(data: Dataset, steps: int = 10) -> PixelModel:
@@ -41,7 +41,7 @@ def train_model(data: Dataset, steps: int = 10) -> PixelModel:
     y = data.masks.ravel()
     weights = np.zeros(x.shape[1])
     for _ in range(steps):
-        prob = _sigmoid(x @ weights)
+        prob = sigmoid(x @ weights)
         curvature = (x.T * (prob * (1 - prob))) @ x + 0.01 * np.eye(len(weights))
         weights -= np.linalg.solve(curvature, x.T @ (prob - y) + 0.01 * weights)
     # Rounding hides the last-digit differences between processors.
@@ -74,5 +74,5 @@ def _box_mean(grey: np.ndarray, side: int) -> np.ndarray:
     return total / side**2
 
 
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits.astype(float) / 2)

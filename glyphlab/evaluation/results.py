@@ -11,7 +11,7 @@ import numpy as np
 from ..aggregate import Inspection, Score, UndefinedScore, aggregate, inspection_summary, under_rule
 from ..bootstrap import Interval
 from ..counts import Counts, from_areas
-from ..errors import listed
+from ..errors import listed, several
 from ..tally import class_areas
 from .cases import Case
 from .interval import bounded_intervals
@@ -166,7 +166,7 @@ class Results:
         if self.binary:
             text = (
                 f"mean per-{noun} IoU was {_decimal(second.iou)} and Dice {_decimal(second.dice)}, with "
-                f"{_several(self.empty_pairs, 'empty pair')} counted as 1; with all pixels pooled, "
+                f"{several(self.empty_pairs, 'empty pair')} counted as 1; with all pixels pooled, "
                 f"IoU was {_decimal(first.iou)} and Dice {_decimal(first.dice)}"
             )
         else:
@@ -185,7 +185,7 @@ class Results:
             "only the valid region was counted": cases[0].sources.valid is not None,
             "predictions were resized by nearest neighbour": any("resized" in case.pred.traits for case in cases),
         }
-        opening = f"On {_several(len(self.cases), noun)}, {text}"
+        opening = f"On {several(len(self.cases), noun)}, {text}"
         return "; ".join([opening, *(words for words, holds in conditions.items() if holds)]) + "."
 
     def findings(self) -> list[str]:
@@ -275,10 +275,6 @@ def _score(counts: Counts, metric: str, over: str, empty: str | None, drop_backg
 
 def _decimal(score: Score | float | None) -> str:
     return "undefined" if score is None else f"{float(score):.4f}"
-
-
-def _several(n: int, noun: str) -> str:
-    return f"{n} {noun}" if n == 1 else f"{n} {noun}s"
 
 
 def number(value: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import several
 from ..viz.picture import decimal, fraction
 
 MAX_ITEMS = 100_000
@@ -131,11 +132,7 @@ def kind(value: Any) -> str:
     except (ValueError, TypeError):
         parts = " and ".join(map(kind, value[:4]))
         return f"{len(value)} values ({parts}{' …' if len(value) > 4 else ''})"
-    return (
-        f"a sequence of {shape[0]} number{'' if shape[0] == 1 else 's'}"
-        if len(shape) == 1
-        else f"an array of shape {shape}"
-    )
+    return f"a sequence of {several(shape[0], 'number')}" if len(shape) == 1 else f"an array of shape {shape}"
 
 
 def _number(value: float) -> str:

@@ -15,10 +15,7 @@ class Series(NamedTuple):
 
     label: str
     points: np.ndarray  # (N, 2)
-
-
-class Line(Series):
-    """A series whose points are joined."""
+    joined: bool
 
 
 class Plot(NamedTuple):
@@ -31,23 +28,16 @@ class Plot(NamedTuple):
     images: list[np.ndarray]
     x_ticks: dict[str, float]  # where each label stands
 
-    def find(self, x: ArrayLike, y: ArrayLike, tolerance: float = 1e-4) -> Series | None:
-        """The series with just these points, in any order. Several series that hold them together count as one."""
+    def find(self, x: ArrayLike, y: ArrayLike, tolerance: float = 1e-4) -> list[Series]:
+        """The series that between them hold just these points, in any order. Empty if a point is missing."""
         wanted = np.column_stack([x, y]).astype(float)
         parts, found = [], np.zeros(len(wanted), bool)
-        for one in self.series:
-            if not 0 < len(one.points) <= len(wanted):
-                continue
+        for one in (one for one in self.series if 0 < len(one.points) <= len(wanted)):
             near = np.isclose(one.points[:, None], wanted, rtol=tolerance, atol=tolerance, equal_nan=True).all(axis=2)
             if near.any(axis=1).all():  # a guide line beside the data is no part of them
-                if len(one.points) == len(wanted) and near.any(axis=0).all():
-                    return one
                 parts.append(one)
                 found |= near.any(axis=0)
-        if not parts or not found.all():
-            return None
-        form = Line if any(isinstance(one, Line) for one in parts) else Series
-        return form("", np.concatenate([one.points for one in parts]))
+        return parts if found.all() else []
 
 
 class PlotExercise(ValueExercise):
@@ -63,7 +53,7 @@ def drawn(name: str, value: Any) -> Plot:
     require(is_axes, f"`{name}` should be the `ax` of `fig, ax = plt.subplots()`, but it is {kind(value)}.")
     require(isinstance(value["plot"], list), f"`{name}` holds far more points than the task needs.")
     x_label, y_label, title, alt, legend, series, images, ticks = value["plot"]
-    lines = [(Line if joined else Series)(label, np.reshape(points, (-1, 2))) for label, points, joined in series]
+    lines = [Series(label, np.reshape(points, (-1, 2)), joined) for label, points, joined in series]
     return Plot(x_label, y_label, title, alt, legend, lines, [np.array(image, float) for image in images], dict(ticks))
 
 

@@ -100,6 +100,10 @@ def parts(*indices: Any) -> list[Step]:
     return [lambda pred, target, part=part: (pred[part], target[part]) for part in indices]
 
 
+def above(level: float) -> Step:
+    return lambda pred: pred > level
+
+
 def _agreeing(i: Any, a: Any, b: Any, n: Any) -> Any:
     return n - a - b + 2 * i
 
@@ -151,7 +155,7 @@ def formula_slips(factor: int) -> list[Slip]:
             top=[lambda i, a, b, n: factor * (i % 256)],
             bottom=[lambda i, a, b, n: (a + b - i * (2 - factor)) % 256],
         ),
-        Slip("smoothing-constant", smooth=[(above * c, c) for c in constants for above in range(factor + 1)]),
+        Slip("smoothing-constant", smooth=[(times * c, c) for c in constants for times in range(factor + 1)]),
     ]
 
 

@@ -121,10 +121,8 @@ def _blank_and_unasked(lab: str) -> tuple[set[str], list[str]]:
 
             with suppress(OSError, ValueError):
                 if identify((notebook := read_notebook(path.name, Path(path.name).read_bytes())).cells) == lab:
-                    answers, unasked = (
-                        written_answers(lab, notebook.cells),
-                        never_asked(lab, notebook, plan.installed()),
-                    )
+                    answers = written_answers(lab, notebook.cells)
+                    unasked = never_asked(lab, notebook, plan.installed())
                     blank = {key for key, text in answers.items() if not text or text.startswith(MISPLACED)}
                     return blank.difference(unasked), unasked
     return set(), []

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,17 +53,12 @@ def fill(platform: str, book: Gradebook, path: Path, out: Path, choices: Choices
     if choices.total and choices.lab:
         raise InputError("Give --lab or --total, not both.")
     sheet = sheets.read(platform, path, choices.column)
-    roster, entries = (
-        Roster(platform, sheet.rows, sheet.teams),
-        list((_totals if choices.total else _marks)(book, choices)),
-    )
-    # A mark that was given with no hand-in goes before that of the student's group.
-    given = iter(first := roster.match_all(entry.handins for entry in entries if entry.given))
-    handed, taken = (
-        iter(roster.match_all(e.handins for e in entries if not e.given)),
-        {r for m in first if not m.problem for r in m.rows},
-    )
-    matches = [next(given if entry.given else handed) for entry in entries]
+    roster = Roster(platform, sheet.rows, sheet.teams)
+    entries = list(_totals(book, choices) if choices.total else _marks(book, choices, sheet.comments >= 0))
+    # A mark that was given with no hand-in takes its row first, so that of the student's group does not clash with it.
+    entries.sort(key=lambda entry: not entry.given)
+    matches = [m for _, some in groupby(entries, lambda e: e.given) for m in roster.match_all(e.handins for e in some)]
+    taken: set[Row] = set()
     done, told, point = 0, defaultdict(list), sheet.decimal_mark
     for entry, (rows, problem) in zip(entries, matches, strict=True):
         name = entry.student.name
@@ -70,12 +66,16 @@ def fill(platform: str, book: Gradebook, path: Path, out: Path, choices: Choices
             told[problem or entry.remark].append(
                 f"{name} (could be {' or '.join(map(str, rows))})" if problem == AMBIGUOUS else name
             )
-        if entry.lab and not problem:
+        if problem:
+            continue
+        if entry.lab:
             book.note_members(entry.student, entry.lab, rows)
-        if problem or entry.mark is None:
+        free = [row for row in rows if row not in taken]
+        taken.update(free)
+        if entry.mark is None:
             continue
         mark = shown(entry.mark * _factor(sheet.maximum, entry.maximum, choices.scale))
-        for row in rows if entry.given else (row for row in rows if row not in taken):
+        for row in free:
             held = sheets.cell_of(row.cells, sheet.column)
             same = sheets.number_in(held) == float(mark)
             if not same and held not in ("", "-"):
@@ -133,20 +133,14 @@ def unfinished(grade: Grade, auto_only: bool) -> str:
     return "Need review" if grade.status != "graded" else "Written answers not marked (see --auto-only)"
 
 
-def _marks(book: Gradebook, choices: Choices) -> Iterator[Entry]:
+def _marks(book: Gradebook, choices: Choices, with_comments: bool) -> Iterator[Entry]:
     for grade in of_one_lab(book, choices.lab):
         aside = "Also handed in a copy that is not counted (see grades.csv)" if grade.set_aside else ""
-        comment = reports.macros("marked.html").comment(grade, choices.auto_only)
-        handins = grade.handins if grade.result.id else _in_another_assignment(grade.handins)
-        mark = grade.final(auto_only=choices.auto_only)
+        remark, given = unfinished(grade, choices.auto_only) or aside, not grade.result.id
+        comment = str(reports.macros("marked.html").comment(grade, choices.auto_only)) if with_comments else ""
+        handins = _in_another_assignment(grade.handins) if given else grade.handins
         yield Entry(
-            grade.student,
-            handins,
-            *mark,
-            unfinished(grade, choices.auto_only) or aside,
-            str(comment),
-            grade.lab,
-            not grade.result.id,
+            grade.student, handins, *grade.final(auto_only=choices.auto_only), remark, comment, grade.lab, given
         )
 
 
@@ -156,14 +150,8 @@ def _totals(book: Gradebook, choices: Choices) -> Iterator[Entry]:
         handins = handins or [HandIn("moodle", "", student.name)]  # known only as a member of a group
         zero = f"Counted 0 for lab {listed(remarks[MISSING])}, with nothing handed in" if MISSING in remarks else ""
         parts = listed([f"lab {lab[:2]} {shown(mark)}%" for lab, mark in labs.items()])
-        yield Entry(
-            student,
-            handins,
-            total,
-            100,
-            "No total yet (see totals.csv)" if total is None else zero,
-            f"GlyphLab: {parts}.",
-        )
+        remark = "No total yet (see totals.csv)" if total is None else zero
+        yield Entry(student, handins, total, 100, remark, f"GlyphLab: {parts}.")
 
 
 def _in_another_assignment(handins: list[HandIn]) -> list[HandIn]:

@@ -9,20 +9,29 @@ from pathlib import Path
 from ..course import plan
 from ..display import printable, shown
 from ..errors import InputError
-from . import reports
+from . import edits, reports
 from .gradebook import Gradebook
 from .rereading import reread
 from .totals import counted_labs, totals
 
 
 @contextmanager
-def opened(folder: Path, course: Path | None) -> Iterator[Gradebook]:
-    """For a command: the gradebook under today's course.toml, with its reports up to date before and after."""
+def opened(folder: Path, course: Path | None, *, to_send: bool = False) -> Iterator[Gradebook]:
+    """For a command: the gradebook under today's course.toml, with its reports up to date afterwards.
+
+    Marks are not `to_send` while a table that was edited by hand holds others.
+    """
     with closing(Gradebook(folder)) as book:
-        say([*follow(book, course), *reports.write(book), *strangers(book)])
-        yield book
-        if book.store.sql("SELECT 1 FROM events WHERE id > ?", int(book.store.setting("pages"))):
+        say([*follow(book, course), *strangers(book)])
+        reread(book)
+        if to_send:
             say(reports.write(book))
+            edits.require_none(book)
+        try:
+            yield book
+        finally:
+            if book.store.sql("SELECT 1 FROM events WHERE id > ?", int(book.store.setting("pages") or 0)):
+                say(reports.write(book))
 
 
 def follow(book: Gradebook, course: Path | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""The limits on a submission. docs/instructors.md states them."""
+"""The limits on a submission. docs/grader.md states them."""
 
 from dataclasses import dataclass
 

@@ -12,7 +12,7 @@ from typing import Any
 from ..course.tailoring import lab_title
 from ..display import page, shown, spreadsheet_text, templates
 from ..exercises.catalogue import labs
-from ..files import write_whole
+from ..files import require_new, write_whole
 from . import prose, rereading
 from .edits import write_table
 from .events import KINDS, Result, Student
@@ -47,13 +47,10 @@ def write(book: Gradebook) -> list[str]:
             (folder / name).unlink()
 
         grades = list(book.grades())
-        notices = write_table(book, "grades.csv", _grades(book, grades)) + write_table(
-            book, "totals.csv", _totals(book)
-        )
+        notices = write_table(book, "grades.csv", _grades(book, grades))
+        notices += write_table(book, "totals.csv", _totals(book))
         sections = [lab_report(book.plan, lab, some) for lab in labs() if (some := [g for g in grades if g.lab == lab])]
-        review = [
-            grade for grade in grades if grade.status != "graded" or grade.set_aside or grade.remarks or grade.unasked
-        ]
+        review = [g for g in grades if g.status != "graded" or g.set_aside or g.remarks or g.unasked]
         pairs = rereading.side_by_side(grades, MOST_PAIRS)
         _write(book.folder / "class.html", page("class.html", labs=sections, review=review, pairs=pairs))
         book.store.set("pages", book.latest)
@@ -78,32 +75,24 @@ def page_name(student: str) -> str:
 
 def write_history(book: Gradebook, out: Path) -> None:
     """Every hand-in and every mark, in the order in which they were recorded."""
-    with out.open("x", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["at", "who", "student", "what", "of", "score", "file", "attachment", "late", "note"])
-        for kind, data in book.store.events():
-            if kind == "result":
-                result = Result.from_event(data)
-                handin, what = result.handin, "hand-in" if result.counts else "hand-in, not counted"
-                score = Grade(book, book.student(result.student), result).would_get(result)
-                row = [
-                    what,
-                    result.lab,
-                    score,
-                    handin.file,
-                    handin.attachment,
-                    "late" if handin.late else "",
-                    result.note,
-                ]
-            elif kind == "mark":
-                ticks = "not marked" if data["ticks"] is None else f"lines met: {[line + 1 for line in data['ticks']]}"
-                row = ["mark", data["exercise"], ticks, "", "", "", data["comment"]]
-            elif kind in ("decision", "conflict"):
-                event = KINDS[data.pop("kind", kind)](**data)
-                row = [kind, event.about, "", "", "", "", described(book, event)]
-            else:
-                continue
-            writer.writerow(map(spreadsheet_text, [data["at"], data["who"], book.student(data["student"]).name, *row]))
+    require_new(out)
+    rows = [["at", "who", "student", "what", "of", "score", "file", "attachment", "late", "note"]]
+    for kind, data in book.store.events():
+        if kind == "result":
+            result = Result.from_event(data)
+            handin, what = result.handin, "hand-in" if result.counts else "hand-in, not counted"
+            score, late = Grade(book, book.student(result.student), result).would_get(result), handin.late
+            row = [what, result.lab, score, handin.file, handin.attachment, "late" if late else "", result.note]
+        elif kind == "mark":
+            ticks = "not marked" if data["ticks"] is None else f"lines met: {[line + 1 for line in data['ticks']]}"
+            row = ["mark", data["exercise"], ticks, "", "", "", data["comment"]]
+        elif kind in ("decision", "conflict"):
+            event = KINDS[data.pop("kind", kind)](**data)
+            row = [kind, event.about, "", "", "", "", described(book, event)]
+        else:
+            continue
+        rows.append([*map(spreadsheet_text, [data["at"], data["who"], book.student(data["student"]).name, *row])])
+    _write(out, _csv(rows))
 
 
 def _grades(book: Gradebook, grades: list[Grade]) -> str:

@@ -65,14 +65,7 @@ class Picture:
 
 
 def label(
-    x: float,
-    y: float,
-    words: str,
-    *,
-    size: int = 13,
-    colour: str = INK,
-    anchor: str = "start",
-    bold: bool = False,
+    x: float, y: float, words: str, *, size: int = 13, colour: str = INK, anchor: str = "start", bold: bool = False
 ) -> str:
     """One SVG text element, with its baseline at y."""
     weight = ' font-weight="bold"' if bold else ""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..counts import count_pixels
+from ..errors import several
 from ..masks import as_bool, as_numbers
 from .palette import BACKGROUND, CARD, FN, FP, GRID, INK, MASK, MUTED, SERIES, TP
 from .picture import Picture, column, label, row, text
@@ -24,7 +25,7 @@ def mask(pixels: ArrayLike, title: str = "", *, side: int = 168) -> Picture:
     """One binary mask."""
     pixels = as_bool("mask", _plane(pixels))
     body = filled(pixels, MASK)
-    return framed(body, pixels.shape, side, f"{_size(pixels)} mask with {_area(pixels)}").titled(title)
+    return framed(body, pixels.shape, side, f"{_size(pixels)} mask with {several(pixels.sum(), 'pixel')}").titled(title)
 
 
 def overlay(pred: ArrayLike, target: ArrayLike, title: str = "", *, side: int = 168) -> Picture:
@@ -68,7 +69,7 @@ def labels(ids: ArrayLike, title: str = "", *, side: int = 168, names: Sequence[
         k = (i - 1) % len(SERIES)
         style = (GRID, CLASS_MARKS[3], MUTED) if i == 255 else (SERIES[k], CLASS_MARKS[k], CARD)
         body += _marked(ids == i, *style, _cell(ids.shape, side))
-        areas.append(f"{_area(ids == i)} of {'void' if i == 255 else f'class {i}'}")
+        areas.append(f"{several(np.sum(ids == i), 'pixel')} of {'void' if i == 255 else f'class {i}'}")
     picture = framed(body, ids.shape, side, f"{_size(ids)} label map with {', '.join(areas) or 'only background'}")
     keys = [row(labels([[i]], side=17), text(name, size=13), gap=6) for i, name in enumerate(names)]
     return (row(picture, column(*keys, gap=4).described(""), gap=12) if keys else picture).titled(title)
@@ -116,10 +117,6 @@ def _plane(pixels: ArrayLike) -> np.ndarray:
 
 def _size(pixels: np.ndarray) -> str:
     return "{}×{}".format(*pixels.shape)
-
-
-def _area(pixels: np.ndarray) -> str:
-    return "1 pixel" if pixels.sum() == 1 else f"{pixels.sum()} pixels"
 
 
 def _cell(shape: tuple[int, ...], side: int) -> float:

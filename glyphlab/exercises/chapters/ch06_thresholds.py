@@ -14,7 +14,7 @@ from .. import probes, scoring
 from ..counterexample import Probe
 from ..functions import FunctionExercise
 from ..json_values import kind, same, show
-from ..scoring import Step
+from ..scoring import Step, above
 from ..steps import Slip, Steps
 from ..values import THREE_DECIMALS, Part, ValueExercise, depth, expect, number, numbers, require
 
@@ -126,10 +126,6 @@ def _reported(iou: Any) -> None:
 NOISE = 7
 
 
-def _above(cut: int) -> Step:
-    return lambda stored: stored > cut
-
-
 def _stored_iou(pred: np.ndarray, target: np.ndarray) -> float:
     if not (target > NOISE).any():
         raise ValueError("The target must have foreground.")
@@ -160,19 +156,19 @@ _STORED_STEPS = Steps(
     *_in_both("mask-0-255", np.asarray, count=[_overlap_by(np.bitwise_and)]),
     *_in_both("rescaled-not-thresholded", lambda x: x / 255, lambda x: x / x.max()),
     *_in_both("rescaled-not-thresholded", lambda x: x / 255, count=[_overlap_by(np.minimum)]),
-    *_in_both("noise-as-foreground", _above(0)),
-    *_in_both("only-255-as-foreground", _above(254)),
-    *_in_both("cut-in-dark-noise", *map(_above, range(1, NOISE))),
-    *_in_both("cut-in-light-noise", *map(_above, range(255 - NOISE, 254))),
+    *_in_both("noise-as-foreground", above(0)),
+    *_in_both("only-255-as-foreground", above(254)),
+    *_in_both("cut-in-dark-noise", *map(above, range(1, NOISE))),
+    *_in_both("cut-in-light-noise", *map(above, range(255 - NOISE, 254))),
     *_in_both("threshold-from-image", lambda x: x > x.mean(), lambda x: x > x.max() / 2, lambda x: x == x.max()),
-    *_in_one("only-255-as-foreground", _above(254)),
-    *_in_one("one-array-thresholded", _above(0), np.asarray, lambda x: x / 255),
+    *_in_one("only-255-as-foreground", above(254)),
+    *_in_one("one-array-thresholded", above(0), np.asarray, lambda x: x / 255),
     *_in_one("one-array-thresholded", np.asarray, count=[_overlap_by(np.bitwise_and)]),
     Slip("wrong-axes", axes=[(2,), (3,)]),
     Slip("part-of-mask", select=scoring.parts(np.s_[:, :, :1], np.s_[:, :, -1:])),
     *scoring.IOU,
-    read_pred=_above(NOISE),
-    read_target=_above(NOISE),
+    read_pred=above(NOISE),
+    read_target=above(NOISE),
 )
 _OTHER_READINGS: dict[str, list[Step]] = {
     "noise-as-foreground": [lambda p, t: np.count_nonzero(p & t) / np.count_nonzero(p | t)],

@@ -8,8 +8,9 @@ import numpy as np
 
 from ... import viz
 from ..counterexample import Probe
-from ..functions import Function, FunctionExercise
+from ..functions import FunctionExercise
 from ..json_values import show
+from ..scoring import Step
 from ..steps import Slip, Steps, Unspecified
 from ..values import ValueExercise, number, one_number, require
 
@@ -22,12 +23,12 @@ def _scene_means(
     scores: np.ndarray,
     scenes: np.ndarray,
     *,
-    label: Function = lambda scenes: scenes,
-    ids: Function = np.unique,
-    keep: Function = lambda views: views,
-    carry: Function = lambda per_scene: per_scene,
-    divisor: Function = lambda counts: counts,
-    report: Function = lambda means, ids: means,
+    label: Step = lambda scenes: scenes,
+    ids: Step = np.unique,
+    keep: Step = lambda views: views,
+    carry: Step = lambda per_scene: per_scene,
+    divisor: Step = lambda counts: counts,
+    report: Step = lambda means, ids: means,
 ) -> Any:
     scenes = label(scenes)
     kept = [keep(scores[scenes == scene]) for scene in ids(scenes)]
@@ -107,12 +108,12 @@ def _share_of_hits(
     highs: np.ndarray,
     truth: float,
     *,
-    ends: Function = lambda ends: ends,
+    ends: Step = lambda ends: ends,
     signs: tuple[int, int] = (1, 1),
-    tests: tuple[Function, Function] = (ge, ge),
-    join: Function = and_,
-    count: Function = np.sum,
-    divisor: Function = len,
+    tests: tuple[Step, Step] = (ge, ge),
+    join: Step = and_,
+    count: Step = np.sum,
+    divisor: Step = len,
 ) -> Any:
     above_low = tests[0](signs[0] * (truth - ends(lows)), 0)
     below_high = tests[1](signs[1] * (ends(highs) - truth), 0)

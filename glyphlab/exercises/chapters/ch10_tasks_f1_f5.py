@@ -22,6 +22,7 @@ from ..feedback import Feedback, Finding
 from ..functions import Function, FunctionExercise
 from ..json_values import TOLERANCE, kind, same, show
 from ..probes import ALARM, EMPTY, HIT, MISS, strip
+from ..scoring import Step, above
 from ..steps import Slip, Steps, rounded
 from ..values import Part, Unmet, ValueExercise, expect, masks, number, one_number, require
 
@@ -94,11 +95,11 @@ def _class_stacks(rng: np.random.Generator) -> Iterator[Probe]:
         yield probes.overlapping(rng, *shape)
 
 
-def _transposed(*order: int) -> scoring.Step:
+def _transposed(*order: int) -> Step:
     return lambda pred, target: (pred.transpose(order), target.transpose(order))
 
 
-def _reported(*reports: scoring.Step) -> list[scoring.Step]:
+def _reported(*reports: Step) -> list[Step]:
     """From each class's mean alone."""
     return [lambda means, _, report=report: report(means) for report in reports]
 
@@ -186,7 +187,7 @@ def _probabilities(rng: np.random.Generator) -> Iterator[Probe]:
     yield levels, np.array([levels[0] >= 0, levels[0] > 0.7], np.uint8)
 
 
-def _half_cut(top: scoring.Step, size: scoring.Step) -> scoring.Step:
+def _half_cut(top: Step, size: Step) -> Step:
     """Counts in which the overlap or the prediction's size still holds probabilities."""
 
     def count(pred: np.ndarray, target: np.ndarray, axes: tuple[int, ...]) -> tuple[Any, ...]:
@@ -195,28 +196,24 @@ def _half_cut(top: scoring.Step, size: scoring.Step) -> scoring.Step:
     return count
 
 
-def _above(level: float) -> scoring.Step:
-    return lambda pred: pred > level
-
-
 _F4_STEPS = Steps(
     scoring.score,
     Slip("soft-iou", cut=[np.asarray, lambda pred: pred * (pred > 0.5), lambda pred: 1 / (1 + np.exp(-pred))]),
-    Slip("soft-iou", cut=[np.asarray], count=[_half_cut(_above(0.5), np.asarray), _half_cut(np.asarray, _above(0.5))]),
-    Slip("cast-to-bool", cut=[_above(0)]),
+    Slip("soft-iou", cut=[np.asarray], count=[_half_cut(above(0.5), np.asarray), _half_cut(np.asarray, above(0.5))]),
+    Slip("cast-to-bool", cut=[above(0)]),
     Slip("cast-to-int", cut=[lambda pred: pred >= 1]),
     Slip("threshold-not-strict", cut=[lambda pred: pred >= 0.5]),
-    Slip("other-threshold", cut=list(map(_above, [*LOW[1:-2], *HIGH[:-2]]))),
+    Slip("other-threshold", cut=list(map(above, [*LOW[1:-2], *HIGH[:-2]]))),
     Slip("threshold-reversed", cut=[lambda pred: pred < 0.5, lambda pred: pred <= 0.5]),
-    Slip("all-foreground", cut=[_above(-1)]),
-    Slip("all-background", cut=[_above(1)]),
+    Slip("all-foreground", cut=[above(-1)]),
+    Slip("all-background", cut=[above(1)]),
     Slip("threshold-from-data", cut=[lambda pred: pred > pred.mean(), lambda pred: pred > pred.max() / 2]),
     *scoring.MEANS,
     Slip("iou-and-dice-averaged", each=[lambda ious: (ious + 2 * ious / (1 + ious)) / 2]),
     Slip(
         "both-metrics-returned", over_images=[lambda ious, _: np.array([ious.mean(), (2 * ious / (1 + ious)).mean()])]
     ),
-    cut=_above(0.5),
+    cut=above(0.5),
     empty=1,
 )
 
@@ -239,16 +236,16 @@ def _replicate_means(
     replicates: int,
     rng: np.random.Generator,
     *,
-    group: Function = lambda strata: strata,
-    unit: Function = lambda scenes, strata: scenes,
-    score: Function = lambda views, label: views.sum() / len(views),
-    draws: Function = lambda size, total: size,
-    runs: Function = lambda replicates: replicates,
-    pick: Function = lambda rng, sizes, shape: rng.integers(sizes, size=shape),
-    take: Function = lambda pool, picks: pool[picks],
-    join: Function = np.hstack,
-    average: Function = lambda table: np.nanmean(table, axis=1),
-    report: Function = lambda means: means,
+    group: Step = lambda strata: strata,
+    unit: Step = lambda scenes, strata: scenes,
+    score: Step = lambda views, label: views.sum() / len(views),
+    draws: Step = lambda size, total: size,
+    runs: Step = lambda replicates: replicates,
+    pick: Step = lambda rng, sizes, shape: rng.integers(sizes, size=shape),
+    take: Step = lambda pool, picks: pool[picks],
+    join: Step = np.hstack,
+    average: Step = lambda table: np.nanmean(table, axis=1),
+    report: Step = lambda means: means,
 ) -> Any:
     strata = group(strata)
     units = unit(scenes, strata)

@@ -114,14 +114,10 @@ def _pink_scissors(answer: Any) -> viz.Picture:
     title = f"IoU {counts.iou:.3f}: TP {counts.tp}, FP {counts.fp}, FN {counts.fn}"
     picture = viz.column(viz.overlay(pred, target, title, side=2 * target.shape[1]), viz.legend())
     require(counts.iou < 1, "Build the mask from `red`, `green` and `blue`.", "target-copied")
-    mistake = (
-        "mostly-false-positives"
-        if counts.fp > 2 * counts.fn
-        else "mostly-false-negatives"
-        if counts.fn > 2 * counts.fp
-        else None
-    )
-    require(counts.iou >= 0.6, "The IoU is still below 0.6.", mistake, picture)
+    low = "The IoU is still below 0.6."
+    require(counts.iou >= 0.6 or counts.fp <= 2 * counts.fn, low, "mostly-false-positives", picture)
+    require(counts.iou >= 0.6 or counts.fn <= 2 * counts.fp, low, "mostly-false-negatives", picture)
+    require(counts.iou >= 0.6, low, picture=picture)
     return picture
 
 
@@ -157,12 +153,8 @@ def _figures(threshold: float) -> dict[str, tuple[Any, dict[str, float]]]:
 
 def _reported_figure(key: str, report: Any) -> None:
     right, usual = _figures(REPORT_THRESHOLD)[key]
-    expect(
-        f'my_report["{key}"]',
-        _entries(report, key)[0],
-        right,
-        {"number-from-another-threshold": _figures(0.5)[key][0]} | usual,
-    )
+    usual = {"number-from-another-threshold": _figures(0.5)[key][0]} | usual
+    expect(f'my_report["{key}"]', _entries(report, key)[0], right, usual)
 
 
 EXERCISES = [

@@ -88,15 +88,9 @@ _NEAR = 6e-4  # room for values that are rounded to three decimals
 
 
 def _find(plot: Plot, x: ArrayLike, y: ArrayLike) -> Series | None:
-    """The first series of a curve, which may be drawn point by point among other curves."""
-    wanted = np.column_stack([x, y])
-    own = [
-        one
-        for one in plot.series
-        if len(one.points) and np.isclose(one.points[:, None], wanted, _NEAR, _NEAR).all(axis=2).any(axis=1).all()
-    ]
-    found = plot._replace(series=own).find(x, y, _NEAR)
-    return found and next((one for one in own if one.label in plot.legend), own[0])
+    """The series that stands for a curve, which may be drawn point by point among other curves."""
+    parts = plot.find(x, y, _NEAR)
+    return min(parts, key=lambda one: one.label not in plot.legend, default=None)
 
 
 def _loss_named(words: str) -> str | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import data, viz
 from ...aggregate import inspection_summary, under_rule
-from ...counts import Counts, count_pixels
+from ...counts import Counts, count_pixels, ratio
 
 RULES = {"count as 1": "one", "skip": "skip", "count as 0": "zero", "drop empty targets": "skip-target"}
 
@@ -40,8 +40,7 @@ def gallery(dataset: data.Dataset, pred: np.ndarray, chosen: Sequence[int]) -> v
 def running_means(counts: Counts, rule: str) -> tuple[np.ndarray, np.ndarray]:
     """For every k, the mean IoU of the first k + 1 frames under a rule, and how many of them it uses."""
     scores, used = under_rule(counts.map(np.ravel), "iou", rule)
-    with np.errstate(invalid="ignore"):
-        return np.cumsum(scores * used) / np.cumsum(used), np.cumsum(used)
+    return ratio(np.cumsum(scores * used), np.cumsum(used)), np.cumsum(used)
 
 
 def add_clean_frames() -> viz.Interactive:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ... import data, viz
 from ...counts import count_pixels, threshold_sweep
+from ...data.segmenters import sigmoid
 from ...masks import binarize
 
 HARD, SOFT = viz.SERIES[:2]
@@ -18,10 +19,6 @@ def soft_iou(prob: np.ndarray, target: np.ndarray) -> float:
     """The IoU formula with probabilities in place of a predicted mask, over all pixels."""
     overlap = (prob * target).sum()
     return float(overlap / (prob.sum() + target.sum() - overlap))
-
-
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-logits.astype(float)))
 
 
 def outputs(prob: np.ndarray, target: np.ndarray) -> viz.Picture:
@@ -41,9 +38,9 @@ def predictions(masks: Mapping[str, np.ndarray], target: np.ndarray) -> viz.Pict
 def sigmoid_curve() -> viz.Picture:
     """The sigmoid, with the two places where one might cut it."""
     logits = np.linspace(-4, 4, 81)
-    chart = viz.Chart("logit", "probability", (-4, -2, 0, 2, 4), width=420).line(logits, _sigmoid(logits), viz.INK)
+    chart = viz.Chart("logit", "probability", (-4, -2, 0, 2, 4), width=420).line(logits, sigmoid(logits), viz.INK)
     for logit, colour, height in ((0.0, viz.SERIES[0], 0.44), (0.5, viz.SERIES[2], 0.6)):
-        prob = float(_sigmoid(np.array(logit)))
+        prob = float(sigmoid(np.array(logit)))
         chart.line([-4, logit, logit], [prob, prob, 0], colour, dash="4 3", weight=1.5).dots([logit], [prob], colour)
         chart.note(0.75, height, f"logit {logit:g}, probability {prob:.2g}", colour)
     return chart.picture("The sigmoid rises in an S from 0 to 1. Logit 0 is probability 0.5; logit 0.5 is 0.62.")
@@ -65,7 +62,7 @@ def threshold_slider() -> viz.Interactive:
     for index in IMAGES.values():
         logits, target = data.trained_model().logits(validation.images[index, 0]), validation.masks[index, 0]
         for factor in CONFIDENCE.values():
-            prob = _sigmoid(factor * logits)
+            prob = sigmoid(factor * logits)
             shown = viz.grey(prob, "Probabilities", side=144)
             views[index, factor] = prob, target, shown, threshold_sweep(prob, target, thresholds).iou
 

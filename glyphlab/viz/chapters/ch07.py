@@ -167,11 +167,9 @@ def _grid(counts: Counts, over: str, empty: str, *, background: bool, show_rule:
 
 def _mean(scores: np.ndarray) -> tuple[str, str]:
     kept = scores[~np.isnan(scores)]
-    return (
-        (f"{viz.half_up(kept.mean()):.3f}", f"of {kept.size} {'entries' if kept.size > 1 else 'entry'}")
-        if kept.size
-        else ("absent", "skipped")
-    )
+    if not kept.size:
+        return "absent", "skipped"
+    return f"{viz.half_up(kept.mean()):.3f}", f"of {kept.size} {'entries' if kept.size > 1 else 'entry'}"
 
 
 def _heading(column: float, words: str) -> str:

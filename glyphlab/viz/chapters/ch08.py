@@ -9,6 +9,7 @@ import numpy as np
 from ... import viz
 from ...counts import count_pixels
 from ...data.examples import Pair
+from ...errors import several
 from ...shape import boundary_iou, count_components, hausdorff, hd95, inner_band, label_components
 from ..picture import label
 
@@ -68,7 +69,7 @@ def pieces(mask: np.ndarray) -> viz.Picture:
             label(28 * c + 14, 28 * r + 19, str(ids[r, c]), colour="white", anchor="middle", bold=True)
             for r, c in np.argwhere(mask)
         )
-        found = f"{ids.max()} piece{'s' * int(ids.max() != 1)}"
+        found = several(ids.max(), "piece")
         return replace(plain, body=plain.body + digits).titled(f"{connectivity} neighbours: {found}")
 
     return viz.row(numbered(4), numbered(8), gap=40)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import data, viz
 from ...counts import count_pixels
+from ...errors import several
 from ...objects import match_objects
 from ...shape import label_components
 from ..picture import label
@@ -81,7 +82,7 @@ def pair(pred: np.ndarray, target: np.ndarray, *, side: int = 560) -> viz.Pictur
     panels = []
     for name, ids in (("Target", target), ("Prediction", pred)):
         count = np.count_nonzero(np.unique(ids))
-        panels.append(objects(ids, f"{name}: {count} object{'' if count == 1 else 's'}", side=side))
+        panels.append(objects(ids, f"{name}: {several(count, 'object')}", side=side))
     return viz.row(*panels) if panels[0].width <= 285 else viz.column(*panels)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import viz
 from ...aggregate import inspection_summary
-from ...counts import count_pixels
+from ...counts import count_pixels, ratio
 from ...data import make_scenes
 
 
@@ -71,8 +71,7 @@ def false_spot() -> viz.Interactive:
         prob[6:, 6:] = spot = round(spot, 1)  # a slider's 0.5 may lie just above the threshold
 
         def dice(p: Any) -> Any:
-            with np.errstate(invalid="ignore"):
-                return np.divide(2 * side**2 + smooth, 2 * side**2 + 4 * p + smooth)
+            return ratio(2 * side**2 + smooth, 2 * side**2 + 4 * p + smooth)
 
         along = np.linspace(0.005, 1, 100)
         chart = viz.Chart("probability of the false spot", "soft Dice loss", width=300, height=170)

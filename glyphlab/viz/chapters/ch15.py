@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ... import viz
-from ...viz.picture import label
+from ..picture import label
 
 Rows = Sequence[Sequence[int]]
 

@@ -118,6 +118,8 @@ def stub(pred, target):
         ((iou,), "in quotes"),
         (("iou", lambda p, t: glyphlab.mask_scores(p, t)["iou"]), "package's `mask_scores`"),
         (("iou", lambda p, t: glyphlab.count_pixels(p, t).iou), "package's `Counts.iou`"),
+        (("iou", lambda p, t: glyphlab.count_pixels(p, t).iou if p.size == 3 else iou(p, t)), "package's `Counts.iou`"),
+        (("empty-cases", lambda *given: glyphlab.binary_mask_metrics(*given)[1]), "package's `binary_mask_metrics`"),
         (("F3", glyphlab.dice_iou_multi), "package's `dice_iou_multi`"),
     ],
 )
@@ -125,6 +127,14 @@ def test_stays_calm(arguments, words, capsys):
     feedback = check(*arguments)
     assert not feedback.passed and feedback.mistake is None and words in str(feedback)
     assert "glyphlab/exercises" not in str(feedback) and capsys.readouterr().out == ""
+
+
+def test_the_empty_rule_may_be_put_on_top_of_the_packages_dice():
+    def ruled(pred, target, empty_score):
+        dice = glyphlab.count_pixels(pred, target).dice
+        return empty_score if np.isnan(dice) else dice
+
+    assert check("empty-cases", ruled).passed
 
 
 def test_an_error_that_is_returned_and_not_raised():

@@ -6,15 +6,18 @@ import dataclasses
 import re
 from importlib import import_module
 
+import numpy as np
 import pytest
 
 from glyphlab import check
 from glyphlab.aggregate import EMPTY_RULES, ORDERS
 from glyphlab.course.companion import section_titles
+from glyphlab.course.tailoring import template
 from glyphlab.exercises.catalogue import exercises
 from glyphlab.exercises.diagnosis import WHOLE
 from glyphlab.exercises.exercise import WrittenExercise
-from glyphlab.exercises.functions import FunctionExercise
+from glyphlab.exercises.functions import FunctionExercise, cases
+from glyphlab.exercises.json_values import numbers_in
 from glyphlab.exercises.mistakes import mistakes
 from glyphlab.exercises.values import ValueExercise
 
@@ -104,6 +107,17 @@ def test_definition_is_complete(exercise):
     assert len(set(exercise.hints)) == 3 and exercise.points > 0
     if isinstance(exercise, WrittenExercise):
         assert exercise.earned(len(exercise.rubric)) == exercise.points
+
+
+@each(FunctionExercise)
+def test_a_task_states_the_rules_that_its_check_enforces(exercise):
+    cells = template(LAB_OF[exercise.id]).cells
+    task = next(cell.source for cell in cells if cell.metadata.get("exercise") == exercise.id)
+    probes, results = zip(*cases(exercise, 0), strict=True)
+    if any(isinstance(argument, np.ndarray | list | set) for argument in probes[0]):
+        assert re.search("unchanged|the same rules", task)
+    if any(number != round(number, 3) for number in numbers_in(list(results))):
+        assert re.search(r"not\s+round|the same rules", task)
 
 
 def test_every_mistake_is_defined_once_is_tested_and_points_to_a_section():

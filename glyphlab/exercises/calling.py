@@ -67,10 +67,11 @@ def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
     return outcome
 
 
-def borrowed(function: Callable[..., Any], args: Sequence[Any], forbidden: Sequence[Any]) -> str | None:
-    """The package function through which `function` reaches a `forbidden` one, under any alias."""
+@contextmanager
+def borrowings(forbidden: Sequence[Any]) -> Iterator[list[str]]:
+    """Lists the package functions through which a `call` reaches a `forbidden` one, under any alias."""
     codes = {getattr(item, "fget", item).__code__ for item in forbidden}
-    names = []
+    names: list[str] = []
 
     def watch(frame: FrameType, event: str, _: object) -> None:
         if event == "call" and frame.f_code in codes:
@@ -81,10 +82,9 @@ def borrowed(function: Callable[..., Any], args: Sequence[Any], forbidden: Seque
     previous = sys.gettrace()
     sys.settrace(watch)  # it returns None, so only calls are reported
     try:
-        call(function, args)
+        yield names
     finally:
         sys.settrace(previous)
-    return names[0] if names else None
 
 
 def does_nothing(function: Callable[..., Any]) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..viz import Picture
-from .calling import Outcome, borrowed, call, does_nothing, quiet
+from .calling import Outcome, borrowings, call, does_nothing, quiet
 from .counterexample import Probe, draw_pair, size
 from .diagnosis import WHOLE, Diagnosis, Model, is_tiny
 from .evidence import Evidence, Trial
@@ -21,6 +21,7 @@ from .mistakes import is_minor
 from .steps import Edit, Steps
 
 Function = Callable[..., Any]
+MOST_WATCHED = 1_000  # elements of a probe: watching for borrowed functions slows a student's loops
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -73,18 +74,17 @@ class FunctionExercise(Exercise):
         if not callable(function):
             return {"problem": f"Pass the function itself, without calling it: `{self.call}`."}
         probes = [probe for probe, _ in cases(self, seed)]
+        small = [probe for probe in probes if size(probe)[0] <= MOST_WATCHED]  # these come first
         with quiet():
-            outcomes = [call(function, probe) for probe in probes]
-            for probe in (probes[0], probes[len(probes) // 2]):
-                if name := borrowed(function, probe, [self.reference, *self.forbids]):
-                    return {
-                        "problem": f"Your answer calls the package's `{name}`, which does the very job that "
-                        "this exercise asks of you. Write the calculation yourself."
-                    }
-            return {
-                "outcomes": outcomes,
-                "refusals": [call(function, probe) for probe in self.refuses.values()],
-            }
+            with borrowings([self.reference, *self.forbids]) as names:
+                outcomes = [call(function, probe) for probe in small]
+            if names:
+                return {
+                    "problem": f"Your answer calls the package's `{names[0]}`, which does the very job that "
+                    "this exercise asks of you. Write the calculation yourself."
+                }
+            outcomes += [call(function, probe) for probe in probes[len(small) :]]
+            return {"outcomes": outcomes, "refusals": [call(function, probe) for probe in self.refuses.values()]}
 
     def judge(self, seen: dict[str, Any], seed: int, answer: Sequence[Any] = ()) -> Feedback:
         if "problem" in seen:

@@ -120,7 +120,8 @@ ch09.slices(scan_pred, scan_target)
 # %% [markdown] exercise="scene-means"
 # Back to scenes and views. Real data is less tidy than ours. Write `scene_means` for two arrays with one value for each image: its score, and its
 # scene's id, a whole number. The images may come in any order, and a scene may have any number of views.
-# Return one mean per scene, in increasing order of id, as a list or an array. Do not round them.
+# Return one mean per scene, in increasing order of id, as a list or an array. Do not round them, and leave
+# both arrays unchanged.
 # `np.unique` gives an array's distinct values, sorted.
 
 
@@ -386,7 +387,8 @@ ch09.coverage_table(simulated, truth)
 
 # %% [markdown] exercise="coverage"
 # The table counted for you; now do it yourself. `lows` and `highs` are arrays with the two ends of each interval, and
-# `truth` is a number. Return the share of the intervals that hold it, from 0 to 1. Do not round it.
+# `truth` is a number. Return the share of the intervals that hold it, from 0 to 1. Do not round it, and leave both
+# arrays unchanged.
 # The ends belong to the interval.
 
 

@@ -314,7 +314,9 @@ QUANTILES = [0.025, 0.975]  # the middle 95%
 # - `rng` is a NumPy random generator, such as `np.random.default_rng(0)`. All randomness must come from it:
 #   draw with `rng.choice` or `rng.integers`.
 #
-# Do not call `scene_bootstrap`. The check looks at how your means are spread, so any right way of drawing passes.
+# Do not round the means, and leave the three arrays unchanged. Do not call `scene_bootstrap`.
+#
+# The check looks at how your means are spread, so any right way of drawing passes.
 
 
 # %% answer="F5"

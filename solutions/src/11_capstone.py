@@ -428,7 +428,7 @@ my_report = {
 #
 # ## Where to go next
 #
-# Four more labs use the ordinary tools, and let you draw the figures yourself. Take them in any order.
+# There are four more labs. In the first three you use the ordinary tools, and draw the figures yourself. Take them in any order.
 #
 # - [Real scans](12_real_scans.ipynb): four radiologists outline the same lung nodules.
 # - [Objects](13_objects.ipynb): boxes, matching, and how to score a count.

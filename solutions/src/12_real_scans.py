@@ -265,6 +265,7 @@ for rule in ["skip", "one"]:
 # volume, the mean Dice of the slices with empty pairs skipped, and that mean with empty pairs as 1. Any slice may be empty in one mask or in both, but neither whole volume is empty.
 # You may use `dice` for the volume. `count_pixels(pred, target).dice` gives one score for each slice, with NaN for an empty pair.
 # Do not use `slice_mean` or `aggregate`.
+# Do not round the results, and leave both volumes unchanged.
 
 
 # %% answer="three-dices"
@@ -425,7 +426,8 @@ for name, target in [("3 of all 4", of_all), ("2 of 3", of_others)]:
 
 # %% [markdown] exercise="leave-one-out"
 # Write `against_the_others` for a bool array `masks` of shape (4, slices, rows, columns). It returns four numbers, in the order of the readers. Each is the Dice of
-# one reader's 3-D mask against the voxels that at least two of the *other three* marked. No mask is empty. You may use `dice`. Leave `masks` unchanged.
+# one reader's 3-D mask against the voxels that at least two of the *other three* marked. No mask is empty. You may use `dice`. Do not round the results, and leave
+# `masks` unchanged.
 
 
 # %% answer="leave-one-out"

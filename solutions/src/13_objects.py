@@ -110,7 +110,7 @@ print("by the package:", viz.fraction(value))
 
 # %% [markdown] exercise="box-iou"
 # Write your own `box_iou`, without the package's. It gets two boxes, each a tuple `(top, left, bottom, right)` of whole numbers, and returns
-# their IoU. Each box holds at least one pixel. Boxes that share no pixel have IoU 0, wherever they lie.
+# their IoU. Each box holds at least one pixel. Boxes that share no pixel have IoU 0, wherever they lie. Do not round the result.
 
 
 # %% answer="box-iou"
@@ -181,7 +181,8 @@ print("IoU of 7 and 1:", viz.fraction(iou))
 # %% [markdown] exercise="iou-matrix"
 # Write `iou_matrix` for two instance masks of the same shape, each with at least one object. Return an array or a list of rows, like the
 # table above: predicted objects as rows, target objects as columns, both from the smallest id to the largest. The background gets no row and no column,
-# and a mask may have no background at all. Leave both masks unchanged. You may use `count_pixels`, but not the package's `match_objects`, which comes next.
+# and a mask may have no background at all. Do not round the IoUs, and leave both
+# masks unchanged. You may use `count_pixels`, but not the package's `match_objects`, which comes next.
 
 
 # %% answer="iou-matrix"
@@ -304,7 +305,8 @@ print("PQ:              ", viz.fraction(found.pq))
 # Never report SQ alone. Only matches enter it. So it is always above 1/2, even if most objects are missed.
 
 # %% [markdown] exercise="panoptic-quality"
-# Write `panoptic_quality`. It gets an IoU matrix as in the last exercise, and returns PQ. If there is no match, PQ is 0. Leave the matrix unchanged.
+# Write `panoptic_quality`. It gets an IoU matrix as in the last exercise, and returns PQ. If there is no match, PQ is 0. Do not round the result, and leave the
+# matrix unchanged.
 # You may call your own `count_matches`, but not `match_objects`.
 
 

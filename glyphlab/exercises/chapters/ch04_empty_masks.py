@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import viz
 from ...aggregate import aggregate
-from ...counts import Counts, count_pixels
+from ...counts import count_pixels
 from ...metrics import binary_mask_metrics
 from .. import probes, scoring
 from ..counterexample import Probe, draw_pair
@@ -220,7 +220,7 @@ EXERCISES = [
                 lambda pred, target, rule: _RULE_STEPS.run([], (pred, target, rule)) if pred or target else rule
             ]
         },
-        forbids=(Counts.iou, Counts.dice),
+        forbids=(binary_mask_metrics,),
     ),
     ValueExercise(
         id="three-rules",

@@ -38,9 +38,9 @@ PART_POINTS = {"(10 + 8)": 1.8, "6 /": 2.4, "test_scores.max()": 1.5}
 SCRATCH = ["%pip install numpy", "!ls", "print(np.ones((3, 3)))", "undefined_name", "for for", "%matplotlib inline"]
 
 
-def solved_cells(lab: str = LAB) -> dict[str, str]:
+def solved_cells() -> dict[str, str]:
     """Each exercise's solution, as a student would leave it."""
-    cells = nbformat.read(ROOT / "solutions" / f"{lab}.ipynb", as_version=4).cells
+    cells = nbformat.read(ROOT / "solutions" / f"{LAB}.ipynb", as_version=4).cells
     return {
         cell.metadata.answer: "".join(line for line in cell.source.splitlines(True) if " SOLUTION" not in line)
         for cell in cells

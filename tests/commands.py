@@ -1,17 +1,23 @@
-"""Runs `glyphlab` in a process of its own, which is forked from one that has done the imports."""
+"""Runs `glyphlab`, or some Python, in a process of its own."""
 
 import multiprocessing
 import os
 import sys
 import tempfile
 from pathlib import Path
-from subprocess import CompletedProcess
+from subprocess import CompletedProcess, check_output
 
 CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
 LOADED = ["cli", "evaluation", "grading.batch", "grading.exports", "grading.returning", "course.update"]
 
 
+def python(code, cwd=None):
+    """What the code prints in a new interpreter."""
+    return check_output([sys.executable, "-c", code], cwd=cwd, encoding="utf-8")
+
+
 def forked(arguments, cwd=None):
+    """The command, forked from a process that has done the imports. So it is this checkout's, whatever `cwd` holds."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([f"glyphlab.{module}" for module in LOADED])
     with tempfile.TemporaryDirectory() as folder:

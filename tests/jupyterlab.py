@@ -16,10 +16,13 @@ import time
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import sync_playwright
+import pytest
+from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH, such as Debian's package chromium")
+expect.set_options(timeout=60_000)
 
 
 @contextlib.contextmanager

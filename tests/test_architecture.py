@@ -1,9 +1,9 @@
 import ast
-import subprocess
 import sys
 
 import pytest
 
+from .commands import python
 from .course import ROOT
 
 CORE = ["masks", "tally", "counts", "aggregate", "metrics", "bootstrap", "shape", "objects"]
@@ -21,7 +21,7 @@ def test_the_core_imports_only_numpy_scipy_and_what_comes_before_it(name):
 
 def loaded_by(statement):
     code = f"import sys, numpy.typing; before = set(sys.modules); {statement}; print(*set(sys.modules) - before)"
-    names = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    names = python(code).split()
     return {name for name in names if name.partition(".")[0] not in sys.stdlib_module_names}
 
 

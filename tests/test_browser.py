@@ -10,13 +10,12 @@ from playwright.sync_api import expect
 
 from glyphlab import evaluate
 
-from .course import LABS, notebook
+from .course import LABS, answer, notebook
 from .evaluation.test_files import PRED, TARGET, save
-from .jupyterlab import CHROMIUM, browser_page, command, hard_to_read, ready, run_all, server
+from .jupyterlab import browser_page, command, hard_to_read, needs_chromium, ready, run_all, server
 from .test_interactives import INTERACTIVES
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH, such as Debian's package chromium")
-expect.set_options(timeout=60_000)
+pytestmark = needs_chromium
 
 PICTURE = ".glyphlab-interactive svg[role=img]"
 KEYS = {
@@ -151,10 +150,8 @@ def says(locator, words):
 def test_the_second_day(page, tmp_path):
     """With JupyterLab's own settings, under which only the cells in view are drawn."""
     lab = copy.deepcopy(notebook("lab", LABS[2]))
-    (cell,) = (cell for cell in lab.cells if cell.metadata.get("answer") == "iou")
-    cell.source = cell.source.replace("...", "(pred & target).sum() / (pred | target).sum()")
-    (cell,) = (cell for cell in lab.cells if cell.metadata.get("answer") == "dice")
-    cell.source = cell.source.replace("...", "(pred & target).sum() / (pred.sum() + target.sum())")
+    for key, bottom in {"iou": "(pred | target).sum()", "dice": "(pred.sum() + target.sum())"}.items():
+        answer(lab, key).source = answer(lab, key).source.replace("...", f"(pred & target).sum() / {bottom}")
     nbformat.write(lab, tmp_path / f"{LABS[2]}.ipynb")
 
     def scroll_to(words):

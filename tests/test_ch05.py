@@ -12,7 +12,7 @@ from glyphlab.data import examples
 from glyphlab.viz.chapters import ch05
 
 from .answers import right, wrong
-from .course import master
+from .course import optional_sections, run_master
 from .means import (
     RIGHT_MEANS,
     SLIPS,
@@ -168,13 +168,5 @@ def test_pictures_that_other_chapters_borrow_fit_half_a_screen():
 
 
 def test_the_core_runs_without_the_optional_sections():
-    names, optional, skipped = {}, False, 0
-    for cell in master("05_aggregation_traps").cells:
-        if cell.cell_type == "markdown":
-            for heading in re.findall(r"^## .*", cell.source, re.M):
-                optional = heading.endswith("(optional)")
-        elif optional:
-            skipped += 1
-        else:
-            exec(cell.source, names)
-    assert skipped and "mean_iou" in names and "in_twos" not in names
+    names, _ = run_master("05_aggregation_traps", optional_sections("05_aggregation_traps"))
+    assert "mean_iou" in names and "in_twos" not in names

@@ -12,7 +12,7 @@ from glyphlab import aggregate, count_labels, count_pixels
 from glyphlab.viz.chapters import ch07
 
 from .answers import right, wrong
-from .course import master, solutions
+from .course import master, run_master
 
 right("one-hot", lambda x, n: np.eye(n, dtype=np.float32)[x].transpose(0, 3, 1, 2))
 right("one-hot", lambda x, n: x[:, None] == np.arange(n).reshape(1, n, 1, 1))
@@ -248,22 +248,17 @@ def test_margin_shows_the_first_step(over, empty, heading, margin):
     assert "|".join(words[words.index(heading) + 1 : words.index("Score")]) == margin
 
 
-def test_pooled_miou_is_the_macro_jaccard_of_the_known_pixels():
+def test_pooled_miou_is_the_macro_jaccard_of_the_known_pixels(lesson):
     pred, target = ch07.three_images()
     target[:, 1] = 255
     expected = jaccard_score(target[target != 255], pred[target != 255], average="macro")
-    pooled_miou = solutions("07_many_classes")["pooled-miou"][1]["pooled_miou"]
-    assert pooled_miou(pred, target, 4) == pytest.approx(expected)
+    assert lesson["pooled_miou"](pred, target, 4) == pytest.approx(expected)
 
 
 @pytest.fixture(scope="module")
 def lesson():
     """The variables at the end of the chapter."""
-    names = {}
-    for cell in master("07_many_classes").cells:
-        if cell.cell_type == "code":
-            exec(cell.source, names)
-    return names
+    return run_master("07_many_classes")[0]
 
 
 def test_the_confusion_matrix_is_scikit_learns_and_pools_each_class(lesson):

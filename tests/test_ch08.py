@@ -13,7 +13,7 @@ from glyphlab.data import examples
 from glyphlab.viz.chapters import ch08
 
 from .answers import equivalent, right, wrong
-from .course import master, notebook, printed, solutions
+from .course import master, notebook, optional_sections, printed, run_master, solutions
 
 right("trace-by-hand", np.int64(192), Fraction(960, 1344))
 right("trace-by-hand", 192.0, 0.714)
@@ -270,10 +270,5 @@ def test_the_narrowest_gap_that_scores_below_the_shift():
 
 @pytest.mark.parametrize("section", ["8.6", "8.7", "8.8"])
 def test_an_optional_section_needs_only_the_core(section):
-    names, current = {}, ""
-    for cell in master(LAB).cells:
-        if cell.cell_type == "markdown":
-            current = [current, *re.findall(r"^## (8\.\d) .*\(optional\)$", cell.source, re.M)][-1]
-        elif current in ("", section):
-            exec(cell.source, names)
-    assert current == "8.8"
+    assert optional_sections(LAB) == {"8.6", "8.7", "8.8"}
+    run_master(LAB, optional_sections(LAB) - {section})

@@ -12,12 +12,22 @@ from glyphlab.exercises.chapters.ch09_uncertainty import SMALL_SET_COVERAGE
 from glyphlab.viz.chapters import ch09
 
 from .answers import right, wrong
-from .course import master, notebook, printed, solutions
+from .course import master, notebook, optional_sections, printed, run_master, solutions
 
 
 @pytest.fixture(scope="module")
 def large():
     return data.large_set()
+
+
+@pytest.fixture(scope="module")
+def population(large):
+    return count_pixels(data.grey_threshold(large.images), large.masks).iou[:, 0]
+
+
+@pytest.fixture(scope="module")
+def watch():
+    return ch09.coverage_watch()
 
 
 def test_a_drawn_test_set_keeps_views_together_and_classes_balanced(large):
@@ -36,9 +46,8 @@ def test_table_counts_hits_and_both_kinds_of_miss():
     )
 
 
-def test_interactive_shows_the_lessons_simulation():
+def test_interactive_shows_the_lessons_simulation(watch):
     lesson = "".join(printed(c) for c in notebook("solutions", "09_uncertainty").cells if "def simulate" in c.source)
-    watch = ch09.coverage_watch()
     for method in ch09.METHODS:
         alt = watch.draw(method, "grey threshold", 400).alt
         assert alt[alt.index("Resampled") :].rstrip(".") in lesson
@@ -49,14 +58,13 @@ def test_pictured_scenes_carry_their_printed_ids():
     assert "scene 2000012 " in ch09.two_views(test, np.zeros(60), [12]).alt
 
 
-def test_the_stratified_shortfall_fades_as_the_strata_grow(large):
-    population = count_pixels(data.grey_threshold(large.images), large.masks).iou[:, 0]
+def test_the_stratified_shortfall_fades_as_the_strata_grow(population):
     found = [scene_bootstrap(*ch09.draw_test_set(population, seed, 40), replicates=500) for seed in range(600)]
     assert np.mean([i.low <= population.mean() <= i.high for i in found]) == pytest.approx(0.95, abs=0.015)
 
 
-def test_the_accepted_small_set_coverage_is_the_long_run_one(large):
-    scores = count_pixels(data.grey_threshold(large.images), large.masks).iou.reshape(-1, 2).mean(axis=1)
+def test_the_accepted_small_set_coverage_is_the_long_run_one(large, population):
+    scores = population.reshape(-1, 2).mean(axis=1)
     rng = np.random.default_rng(1)
     drawn = np.hstack([rng.choice(scores[large.classes[::2] == k], (20_000, 2)) for k in range(3)])
     every_replicate = np.array(list(product((0, 1), (0, 1), (2, 3), (2, 3), (4, 5), (4, 5))))
@@ -90,20 +98,14 @@ def test_the_paired_loss_is_real_in_the_population(large):
     assert gain.low < (new - old).mean() < gain.high < 0
 
 
-def test_only_the_first_block_of_50_is_unusual():
-    watch = ch09.coverage_watch()
+def test_only_the_first_block_of_50_is_unusual(watch):
     pictures = (watch.draw("images", "grey threshold", runs).alt for runs in range(50, 401, 50))
     assert [int(re.search(r"(\d+) miss", alt)[1]) for alt in pictures] == [16, 8, 7, 5, 6, 10, 6, 8]
 
 
 def test_the_core_runs_without_the_optional_sections():
-    namespace, optional = {}, False
-    for cell in master("09_uncertainty").cells:
-        for heading in re.findall(r"^## .*", cell.source, re.M):
-            optional = heading.endswith("(optional)")
-        if cell.cell_type == "code" and not optional:
-            exec(cell.source, namespace)
-    assert "results" in namespace and "truth" not in namespace
+    names, _ = run_master("09_uncertainty", optional_sections("09_uncertainty"))
+    assert "results" in names and "truth" not in names
 
 
 def test_each_number_worked_by_hand_earns_its_share():

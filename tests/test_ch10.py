@@ -144,7 +144,9 @@ wrong("F4", "threshold-not-strict global-for-mean", lambda p, t: along(None)(np.
 wrong("F4", "changes-input", threshold_in_place)
 
 
-BLANK_ACCURACY = 1 - data.load_split("test").masks.mean()
+TEST = data.load_split("test")
+SCORES = binary_mask_metrics(data.grey_threshold(TEST.images), TEST.masks)[0].ravel()
+BLANK_ACCURACY = 1 - TEST.masks.mean()
 
 
 def looped(draw=lambda rng, ids: rng.choice(ids, len(ids)), score=np.mean, join=np.concatenate):
@@ -275,17 +277,15 @@ def test_a_right_bootstrap_passes_with_any_seed():
 
 
 def test_only_the_stratified_95_percent_interval_passes_with_any_seed():
-    test = data.load_split("test")
-    scores = binary_mask_metrics(data.grey_threshold(test.images), test.masks)[0].ravel()
 
     def result(strata, level, seed):
-        found = scene_bootstrap(scores, test.scenes, strata, replicates=20_000, level=level, seed=seed)
+        found = scene_bootstrap(SCORES, TEST.scenes, strata, replicates=20_000, level=level, seed=seed)
         return check("F5-result", found.estimate, found.low, found.high, 0)
 
     for seed in range(60):
-        assert result(test.classes, 0.95, seed).passed
+        assert result(TEST.classes, 0.95, seed).passed
         assert result(None, 0.95, seed).mistakes == ("strata-ignored",)
-        assert result(test.classes, 0.9, seed).mistakes == ("interval-at-90",)
+        assert result(TEST.classes, 0.9, seed).mistakes == ("interval-at-90",)
 
 
 def test_f4_draws_the_probability_that_was_misread():
@@ -300,11 +300,9 @@ def test_the_estimate_the_interval_and_the_baseline_earn_their_shares():
 
 def test_a_saved_lab_with_2000_replicates_passes_with_any_seed(monkeypatch):
     monkeypatch.setattr(sys.modules["__main__"], "REPLICATES", 2_000, raising=False)
-    test = data.load_split("test")
-    scores = binary_mask_metrics(data.grey_threshold(test.images), test.masks)[0].ravel()
     for seed in range(100):
         right_one, narrow = (
-            scene_bootstrap(scores, test.scenes, test.classes, replicates=2_000, level=level, seed=seed)
+            scene_bootstrap(SCORES, TEST.scenes, TEST.classes, replicates=2_000, level=level, seed=seed)
             for level in (0.95, 0.9)
         )
         assert check("F5-result", right_one.estimate, right_one.low, right_one.high, 0).passed

@@ -15,6 +15,7 @@ import pytest
 import start
 from glyphlab.course.project import project_file
 
+from .commands import python
 from .course import LABS, ROOT
 
 
@@ -88,7 +89,7 @@ def venv(tmp_path, monkeypatch):
 
 def test_after_a_move_the_commands_are_installed_again_and_nothing_is_cleared(venv, monkeypatch):
     commands = []
-    listed = subprocess.check_output([sys.executable, "-c", start.WITH_COMMANDS], text=True)
+    listed = python(start.WITH_COMMANDS)
     monkeypatch.setattr(subprocess, "call", lambda command, **_: commands.append(command))
     monkeypatch.setattr(subprocess, "check_output", lambda *_, **__: listed)
     start.install(start.LABS)

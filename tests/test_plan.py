@@ -19,6 +19,9 @@ from glyphlab.course.workfolder import lab_files, lab_folder
 from glyphlab.errors import InputError
 from glyphlab.grading import exports
 
+from .commands import python
+from .course import answer
+
 LAB = "02_dice_and_iou"
 COURSE = r"""
 labs = [2, "03", "05_aggregation_traps"]
@@ -94,12 +97,6 @@ def unpacked(folder, text):
     return folder
 
 
-def as_student(bundle, code):
-    done = subprocess.run([sys.executable, "-c", code], cwd=bundle, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 def test_a_bundle_shows_the_course_and_a_corrected_one_keeps_the_answers(tmp_path):
     first, work = unpacked(tmp_path / "first", COURSE), tmp_path / "work"
     texts = {path: path.read_text() for path in first.rglob("*") if path.suffix in (".json", ".ipynb", ".md")}
@@ -109,11 +106,11 @@ def test_a_bundle_shows_the_course_and_a_corrected_one_keeps_the_answers(tmp_pat
     assert "**Next:** [5 · Aggregation" in texts[first / "glyphlab/labs/03_the_identity.ipynb"]
 
     run = "from glyphlab import *; from glyphlab.cli import app; app([{!r}, '../work', *{}], standalone_mode=False)"
-    shown = as_student(
-        first,
+    shown = python(
         run.format("start", ["--no-launch"]) + "\ncheck('iou', lambda p, t: (p & t).sum() / (p | t).sum())\n"
         "print(progress(2), hint('own-field'), check('iou', lambda p, t: (p == t).mean()).html())\n"
-        "print(repr(replace := check('dice', lambda p, t: 2 * (p & t).sum() / (p + t).sum())), replace.html())",
+        "print(repr(told := check('dice', lambda p, t: 2 * (p & t).sum() / (p + t).sum())), told.html())",
+        first,
     )
     assert "Copied 3 notebooks" in shown and "Progress: 7.5 of" in shown and "has no hints" in shown
     assert "your own field: marked by a person, for 2 further points" in shown
@@ -122,15 +119,15 @@ def test_a_bundle_shows_the_course_and_a_corrected_one_keeps_the_answers(tmp_pat
     notebook = nbformat.read(work / f"{LAB}.ipynb", 4)
     nbformat.validate(notebook)
     assert sum("(7.5 points)" in cell.source or r"$\frac{D}{2}$" in cell.source for cell in notebook.cells) == 2
-    next(cell for cell in notebook.cells if cell.metadata.get("answer") == "own-field").source += "\n\nMine."
+    answer(notebook, "own-field").source += "\n\nMine."
     nbformat.write(notebook, work / f"{LAB}.ipynb")
 
     second = unpacked(tmp_path / "second", COURSE.replace("7.5", "3").replace("Would", "Should"))
     # Until then, a question that the copy lacks is not called blank.
     third = unpacked(tmp_path / "third", COURSE.replace("own-field", "other").replace("your own field", "another"))
-    shown = as_student(third, "from glyphlab import progress; import os; os.chdir('../work'); print(progress(2))")
+    shown = python("from glyphlab import progress; import os; os.chdir('../work'); print(progress(2))", third)
     assert "another: only in a newer edition" in shown and "⚠" not in shown
-    assert "updated, with your answers" in as_student(second, run.format("update", []))
+    assert "updated, with your answers" in python(run.format("update", []), second)
     now = [cell.source for cell in nbformat.read(work / f"{LAB}.ipynb", 4).cells]
     blank = [cell.source for cell in nbformat.read(second / f"glyphlab/labs/{LAB}.ipynb", 4).cells]
     assert [text.removesuffix("\n\nMine.") for text in now] == blank != now
@@ -154,7 +151,7 @@ def test_an_answer_is_found_whichever_course_the_notebook_came_from():
     lab = "03_the_identity"
     for made_by in (course, plan.Plan()):
         notebook = nbformat.from_dict(json.loads(json.dumps(tailoring.tailored(made_by, lab))))
-        place = next(n for n, cell in enumerate(notebook.cells) if cell.metadata.get("answer") == "second-proof")
+        place = notebook.cells.index(answer(notebook, "second-proof"))
         notebook.cells[place] = new_markdown_cell("My proof.")  # the label is gone, so the task's heading must do
         for read_by in (course, plan.Plan()):
             answers = reading.written_answers(lab, read(notebook).cells, read_by)
@@ -183,13 +180,13 @@ def test_the_autograder_and_nbgraders_cells_follow_the_points_and_deductions(tmp
     notebook = nbformat.read(tmp_path / f"course/source/{LAB}/{LAB}.ipynb", 4)
     graded = {c.metadata.nbgrader.grade_id: c for c in notebook.cells if c.metadata.get("nbgrader", {}).get("grade")}
     assert [graded[key].metadata.nbgrader.points for key in ("iou", "answer-own-field")] == [7.5, 2]
-    answer = "def iou(pred, target):\n    return 100 * (pred & target).sum() / (pred | target).sum()"
-    exec(f"{answer}\n{graded['iou'].source}", names := {"check": check, "display": id})
+    source = "def iou(pred, target):\n    return 100 * (pred & target).sum() / (pred | target).sum()"
+    exec(f"{source}\n{graded['iou'].source}", names := {"check": check, "display": id})
     assert names["earned"] == 6.5
 
     (tmp_path / "submission").mkdir()
     nbformat.write(
-        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(f'{answer}\ncheck("iou", iou)')]),
+        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(f'{source}\ncheck("iou", iou)')]),
         tmp_path / "submission/a.ipynb",
     )
     subprocess.check_call(

@@ -3,8 +3,6 @@
 import copy
 import json
 import os
-import subprocess
-import sys
 import zipfile
 from functools import partial
 from pathlib import Path
@@ -13,12 +11,14 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
+from glyphlab import progress
 from glyphlab.course import lesson, reading
 from glyphlab.course.merge import merged
 from glyphlab.course.update import update
 from glyphlab.course.workfolder import copy_labs, news
 
-from .course import LABS, ROOT, notebook
+from .commands import python
+from .course import LABS, ROOT, answer, notebook
 from .grading.handins import ISOLATION, rows
 
 STORED = zipfile.ZipFile(ROOT / "tests/stored/answered-labs-1.zip")
@@ -32,10 +32,6 @@ def stored(lab):
 
 def sources(cells):
     return [cell.source for cell in cells]
-
-
-def answer(lab, key):
-    return next(cell for cell in lab.cells if cell.metadata.get("answer") == key)
 
 
 def with_scratch(lab):
@@ -204,9 +200,8 @@ def test_ctrl_c_leaves_the_notebook_whole(tmp_path, monkeypatch):
     assert path.read_bytes() == old and not list(tmp_path.rglob("*.part"))
 
 
-def in_new_kernel(folder, code, **environment):
-    command = [sys.executable, "-c", f"from glyphlab import check, progress\n{code}"]
-    return subprocess.check_output(command, cwd=folder, encoding="utf-8", env=os.environ | environment)
+def in_new_kernel(folder, code):
+    return python(f"from glyphlab import check, progress\n{code}", folder)
 
 
 def test_progress_outlives_the_kernel_but_not_the_notebook(tmp_path):
@@ -221,8 +216,6 @@ def test_progress_outlives_the_kernel_but_not_the_notebook(tmp_path):
 
 
 def test_progress_warns_of_a_blank_written_answer_in_the_notebook_at_hand(tmp_path, monkeypatch):
-    from glyphlab import progress
-
     copy_labs(tmp_path)
     monkeypatch.chdir(tmp_path)
     assert str(progress(10)).count("⚠") == 3

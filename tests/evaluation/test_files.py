@@ -108,7 +108,7 @@ def test_threshold_scales(tmp_path, low, high, dtype, suffix):
     assert totals(save(tmp_path / f"p.{suffix}", tones(low, high, dtype)(PRED)), TARGET, threshold=0.5) == TOTALS
 
 
-def test_a_very_dark_probability_map_is_not_taken_for_a_mask(tmp_path):
+def test_a_very_dark_probability_map_is_not_taken_for_a_mask():
     stack = np.stack([tones(0, 200)(PRED), tones(0, 1)(PRED)])
     assert evaluate(stack, np.stack([TARGET] * 2), threshold=0.5).counts.tp.tolist() == [204, 0]
 

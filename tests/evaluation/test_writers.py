@@ -11,6 +11,8 @@ from PIL import Image
 
 from glyphlab import evaluate
 
+from .test_files import indexed
+
 DTYPES = ["u1", "u2", "u4", "i1", "i2", "i4", "i8", "f4", "f8"]
 ORIENTATIONS = [np.c_[axes, signs] for axes in permutations(range(3)) for signs in product((1, -1), repeat=3)]
 GRID = nibabel.affines.from_matvec(nibabel.eulerangles.euler2mat(0.1, 0.3) @ np.diag([0.7, 1.1, 3]), [-20, 5, 60])
@@ -26,8 +28,7 @@ def pillow(mode, *suffixes):
     def write(rng, stem, values, palette):
         grey = np.uint8(values * 255 if values.dtype == bool else values)
         if mode == "P":
-            image = Image.fromarray(np.uint8(values))
-            image.putpalette(palette.ravel().tolist())
+            image = indexed(palette)(values)
         elif mode == "I;16":
             image = Image.fromarray(np.uint16(values))
         else:
@@ -39,8 +40,7 @@ def pillow(mode, *suffixes):
 
 
 def clear_ground(rng, stem, values, palette):
-    image = Image.fromarray(np.uint8(values))
-    image.putpalette(palette.ravel().tolist())
+    image = indexed(palette)(values)
     image.info["transparency"] = 0
     (image.convert("RGBA") if rng.random() < 0.5 else image).save(path := stem.with_suffix(".png"))
     return path

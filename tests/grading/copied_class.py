@@ -6,12 +6,9 @@ import random
 import re
 from functools import cache
 
+from examples.submissions import LAB, solved_cells
 from glyphlab.course.reading import Cell, template
 from glyphlab.grading.copies import SOLUTIONS, Work
-
-from ..course import notebook
-
-LAB = "10_tasks_f1_f5"
 
 # Everybody makes the same points in the same order, from one stock of phrases: one choice from each ‹…›.
 PHRASES = {
@@ -118,13 +115,13 @@ def generated(count, seed):
                 works[student].answers[what] = reworded(works[ring[0]].answers[what], rng)
             else:
                 works[student].cells[:] = [renamed(cell, rng) for cell in works[ring[0]].cells]
-    solved = {cell.metadata.answer: cell for cell in notebook("solutions", LAB).cells if "answer" in cell.metadata}
+    solved = solved_cells()
     for what in [*PHRASES, ""] * 2:
         planted[student := free.pop(), what] = {SOLUTIONS}
         if what:
-            works[student].answers[what] = reworded(solved[what].source, rng)
+            works[student].answers[what] = reworded(solved[what], rng)
         else:
-            code = [re.sub(".* SOLUTION\n?", "", cell.source) for cell in solved.values() if cell.cell_type == "code"]
+            code = [source for key, source in solved.items() if key not in PHRASES]
             works[student].cells[:] = [renamed(Cell("code", source), rng) for source in code]
     return works, planted
 

@@ -2,6 +2,7 @@
 
 import copy
 import csv
+import sqlite3
 import zipfile
 from contextlib import closing
 
@@ -15,7 +16,7 @@ from glyphlab.grading import confine, reports
 from glyphlab.grading.gradebook import Gradebook
 from glyphlab.grading.marking import Marking
 
-from ..course import notebook
+from ..course import ROOT, answer, notebook
 
 FULL = {exercise.id: exercise.points for exercise in labs()[LAB] if exercise.names}
 COPIED = "the notebook's code matches the published solutions"  # as every HandIn's does
@@ -33,7 +34,7 @@ class HandIn:
             self.answer(key).source = source
 
     def answer(self, key):
-        return next(cell for cell in self.cells if cell.metadata.get("answer") == key)
+        return answer(self.notebook, key)
 
     def check(self, key):
         return next(cell for cell in self.cells if cell.source == exercises()[key].call)
@@ -64,12 +65,12 @@ def write_zip(path, files):
     return path
 
 
-def mark_all(out, ticks=(0,), comment="<i>Good</i>"):
+def mark_all(out, comment="<i>Good</i>"):
     """The same mark for each written answer."""
     with closing(Gradebook(out)) as book:
         marking = Marking(book)
         for question, entries in marking.questions.items():
-            assert len(marking.save("ta", question, [change(e, list(ticks), comment) for e in entries])) == len(entries)
+            assert len(marking.save("ta", question, [change(e, [0], comment) for e in entries])) == len(entries)
         reports.write(book)
 
 
@@ -78,9 +79,21 @@ def change(entry, ticks, comment=""):
     return {"answer": entry.id, "shown": entry.digest, "was": entry.state, "now": now}
 
 
-def rows(out):
-    with open(out / "grades.csv", encoding="utf-8", newline="") as file:
+def restore(out, version, edit=str):
+    """Lays the stored gradebook of a format in `out`, and returns its contents."""
+    out.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(out / "grading.sqlite")) as db:
+        db.executescript(edit((ROOT / f"tests/stored/grading-{version}.sql").read_text(encoding="utf-8")))
+        return list(db.iterdump())
+
+
+def read_csv(path):
+    with open(path, encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def rows(out):
+    return read_csv(out / "grades.csv")
 
 
 def by_student(out):

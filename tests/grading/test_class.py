@@ -1,6 +1,5 @@
 """A whole class: grading, going on, marking and exporting."""
 
-import csv
 import json
 import os
 import re
@@ -21,8 +20,21 @@ from examples.submissions import write_canvas_download
 from glyphlab.grading import gradescope, reports
 from glyphlab.grading.gradebook import Gradebook
 
-from ..course import LABS, ROOT
-from .handins import COPIED, FULL, ISOLATION, LAB, HandIn, by_student, mark_all, needs_isolation, points, rows
+from ..course import LABS, ROOT, answer
+from .handins import (
+    COPIED,
+    FULL,
+    ISOLATION,
+    LAB,
+    HandIn,
+    by_student,
+    mark_all,
+    needs_isolation,
+    points,
+    read_csv,
+    restore,
+    rows,
+)
 
 AUTO = sum(FULL.values())
 
@@ -107,10 +119,7 @@ def test_regrading_keeps_marks_and_flags_a_changed_answer(glyphlab, small):
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_stored_gradebook_opens_whole(glyphlab, tmp_path, version):
     stored, out = ROOT / "tests/stored", tmp_path / "out"
-    out.mkdir()
-    with closing(sqlite3.connect(out / "grading.sqlite")) as db:
-        db.executescript((stored / f"grading-{version}.sql").read_text(encoding="utf-8"))
-        before = list(db.iterdump())
+    before = restore(out, version)
     with closing(Gradebook(out)) as book:
         reports.write(book)
     for regrade in (False, True):
@@ -126,8 +135,7 @@ def test_a_stored_gradebook_opens_whole(glyphlab, tmp_path, version):
 
 
 def test_a_stored_course_and_its_decisions_open_whole(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "grading.sqlite")) as db:
-        db.executescript((ROOT / "tests/stored/grading-3.sql").read_text(encoding="utf-8"))
+    restore(tmp_path, 3)
     with closing(Gradebook(tmp_path)) as book:
         reports.write(book)
     (row,) = rows(tmp_path)
@@ -136,17 +144,12 @@ def test_a_stored_course_and_its_decisions_open_whole(tmp_path):
 
 
 def test_a_regrade_after_an_upgrade_lists_what_it_changed(glyphlab, tmp_path):
-    (tmp_path / "out").mkdir()
-    with closing(sqlite3.connect(tmp_path / "out/grading.sqlite")) as db:
-        db.executescript(
-            (ROOT / "tests/stored/grading-1.sql").read_text(encoding="utf-8").replace('"F3": 5', '"F3": 0')
-        )
+    restore(tmp_path / "out", 1, lambda sql: sql.replace('"F3": 5', '"F3": 0'))
     command = ["grade", ROOT / "tests/stored/answered-1.ipynb", "--out", tmp_path / "out", *ISOLATION]
     assert f"answered-1, {LAB}: 14 → 19 (F3 0 → 5)" in glyphlab(*command).stdout
     assert "→" not in glyphlab(*command).stdout
     glyphlab("export", "history", tmp_path / "out", "--out", tmp_path / "history.csv")
-    with open(tmp_path / "history.csv", encoding="utf-8", newline="") as file:
-        assert [row["score"] for row in csv.DictReader(file)] == ["14", *["lines met: [1]"] * 3, "19"]
+    assert [row["score"] for row in read_csv(tmp_path / "history.csv")] == ["14", *["lines met: [1]"] * 3, "19"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits and signals")
@@ -241,12 +244,11 @@ def test_the_bundle_has_every_lab_and_no_solution(glyphlab, tmp_path):
 
 def test_nbgrader_sources_carry_the_points(glyphlab, tmp_path):
     glyphlab("export", "nbgrader", "--out", tmp_path, "--lab", "10")
-    cells = nbformat.read(tmp_path / f"source/{LAB}/{LAB}.ipynb", as_version=4).cells
-    tags = [cell.metadata.nbgrader for cell in cells if "nbgrader" in cell.metadata]
+    lab = nbformat.read(tmp_path / f"source/{LAB}/{LAB}.ipynb", as_version=4)
+    tags = [cell.metadata.nbgrader for cell in lab.cells if "nbgrader" in cell.metadata]
     assert {tag.grade_id: tag.points for tag in tags if tag.locked} == FULL
-    assert not any(".ipynb)" in cell.source for cell in cells)
-    gaps = next(cell.source for cell in cells if cell.metadata.get("answer") == "F4-value")
-    released = re.sub("(?s)### BEGIN.*END SOLUTION", "raise NotImplementedError()", gaps)
+    assert not any(".ipynb)" in cell.source for cell in lab.cells)
+    released = re.sub("(?s)### BEGIN.*END SOLUTION", "raise NotImplementedError()", answer(lab, "F4-value").source)
     exec(released.replace("= ...", "= 1"), {})
     with pytest.raises(NotImplementedError):
         exec(released, {})
@@ -267,7 +269,8 @@ def test_the_gradescope_zip_runs_in_its_folder_layout(glyphlab, tmp_path):
     path = HandIn().edit("F4", "> 0.5", ">= 0.5").save(tmp_path / "submission/any name.ipynb")
     assert {test["number"]: test["score"] for test in results()["tests"]} == FULL | {"F4": 0}
     path.write_text("{")
-    assert (results()["score"], results()["tests"]) == (0, []) and "not a mark" in results()["output"]
+    broken = results()
+    assert (broken["score"], broken["tests"]) == (0, []) and "not a mark" in broken["output"]
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs to be root, as on Gradescope")

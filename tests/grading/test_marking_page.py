@@ -7,12 +7,11 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from ..jupyterlab import CHROMIUM, browser_page
+from ..jupyterlab import browser_page, needs_chromium
 from .handins import LAB, brief, by_student
 from .test_marking import QUESTION, marking_server
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH, such as Debian's package chromium")
-expect.set_options(timeout=60_000)
+pytestmark = needs_chromium
 
 
 @pytest.fixture(scope="module")

@@ -182,7 +182,7 @@ def test_a_busy_machine_changes_no_mark(glyphlab, tmp_path):
     assert rows(tmp_path / "out")[0]["size-effect"] == "1"
 
 
-def test_behind_a_launcher_the_child_is_the_one_that_is_watched(tmp_path, monkeypatch):
+def test_behind_a_launcher_the_child_is_the_one_that_is_watched(monkeypatch):
     """A Windows venv's python.exe starts the real interpreter as its child."""
     real = subprocess.Popen
 

@@ -1,7 +1,6 @@
 """Each mark reaches its own student, and each lab stands alone. All names are made up."""
 
 import csv
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -11,8 +10,7 @@ from glyphlab.grading.filling import Choices, fill
 from glyphlab.grading.gradebook import Gradebook
 from glyphlab.grading.platforms import sender
 
-from ..course import ROOT
-from .handins import LAB, brief, by_student, mark_all, rows
+from .handins import LAB, brief, by_student, mark_all, restore, rows
 
 ONE, TWO = "01_masks_are_sets", "02_dice_and_iou"  # in lab 2, the first n answers earn 2, 4, 5 and 6 points
 CANVAS = """\
@@ -37,7 +35,7 @@ Participant 14,Di Fenn,Submitted,Hawks,,6.00
 
 @pytest.fixture
 def export(tmp_path):
-    def export(sheet=CANVAS, column=None, **choices):
+    def export(sheet=CANVAS, **choices):
         """The marks in the filled sheet, and the summary."""
         platform, filled = "canvas" if sheet.startswith("Student") else "moodle", tmp_path / "filled.csv"
         (tmp_path / "sheet.csv").write_text(sheet.replace("{}", ""), encoding="utf-8")
@@ -127,12 +125,11 @@ def test_a_renamed_student_is_still_one(grade, export, tmp_path):
 
 
 def test_a_student_of_format_1_is_found_by_id(grade, export, tmp_path):
-    old = (ROOT / "tests/stored/grading-1.sql").read_text(encoding="utf-8")
-    (tmp_path / "out").mkdir()
-    with closing(sqlite3.connect(tmp_path / "out/grading.sqlite")) as db:
-        db.executescript(
-            old.replace("answered-1", "valeada_4101").replace('"platform_id": ""', '"platform_id": "4101"')
-        )
+    restore(
+        tmp_path / "out",
+        1,
+        lambda sql: sql.replace("answered-1", "valeada_4101").replace('"platform_id": ""', '"platform_id": "4101"'),
+    )
     assert export()[0] == ["22", "", ""]
     grade({"marshada_4101_7009_lab.ipynb": brief(1, LAB)})
     assert [(row["student"], row["manual_points"]) for row in rows(tmp_path / "out")] == [("marshada_4101", "3")]

@@ -18,7 +18,7 @@ from glyphlab.grading.gradebook import Gradebook
 from glyphlab.grading.limits import Limits
 from glyphlab.grading.marking import Marking, by_hidden_id
 
-from .handins import LAB, brief, by_student, change, mark_all, rows
+from .handins import LAB, brief, by_student, change, mark_all, read_csv, rows
 
 ADA, BEN = "valeada_101", "orrben_102"
 RULE = "[deadlines]\n2 = 2026-03-10 12:00:00\n[late]\nper_day = 10\nmost = 25\ngrace_minutes = 5\n"
@@ -43,6 +43,10 @@ def two(grade):
 
 def column(out, *names):
     return {student: tuple(row[name] for name in names) for student, row in by_student(out).items()}
+
+
+def totals_of(out):
+    return {row["student"]: row["total"] for row in read_csv(out / "totals.csv")}
 
 
 def act(out, student, **form):
@@ -153,8 +157,8 @@ def test_the_total_waits_for_what_is_not_known(grade, run, tmp_path):
     (tmp_path / "course.toml").write_text(course)
     for key in ("F2-proof", "F4-fault", "F5-protocol"):
         run(f"adjust out a {key} 2 --reason r")
-    with open(tmp_path / "out/totals.csv", newline="") as file:  # (4 + 3 + 6) / 36, and 4 / 36
-        assert [row["total"] for row in csv.DictReader(file)] == ["36.11", "", "66.67", "", "11.11"]
+    # (4 + 3 + 6) / 36, and 4 / 36
+    assert list(totals_of(tmp_path / "out").values()) == ["36.11", "", "66.67", "", "11.11"]
     run("adjust out e 10 14 --reason 'An oral exam'")
     assert "e,66.67,46.67,50," in (tmp_path / "out/totals.csv").read_text()
 
@@ -207,11 +211,6 @@ def test_days_that_were_set_can_be_undone(grade, run, tmp_path):
     assert "1 day(s) late. The mark for lab 02 is 5.4 of 6" in run("adjust out a 2 --undo")
 
 
-def totals_of(out):
-    with open(out / "totals.csv", newline="") as file:
-        return {row["student"]: row["total"] for row in csv.DictReader(file)}
-
-
 def test_a_moodle_groups_mark_reaches_its_members_totals(grade, run, tmp_path):
     alone = {"Ada Vale_1": 4, "Ben Vale_2": 2, "Di Vale_4": 1}
     grade({f"{name}_assignsubmission_file/lab.ipynb": brief(right, "04_empty_masks") for name, right in alone.items()})
@@ -256,9 +255,7 @@ def test_a_question_is_read_later_and_another_rubric_needs_new_marks(grade, run,
 
 def resaved(path, edit):
     """As a spreadsheet with decimal commas would."""
-    with open(path, encoding="utf-8", newline="") as file:
-        table = list(csv.DictReader(file))
-    edit(table)
+    edit(table := read_csv(path))
     lines = [[re.sub(r"^(\d+)$", r"\1,0", cell) for cell in row.values()] for row in reversed(table)]
     with open(path, "w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=";").writerows([table[0], *lines])
@@ -360,7 +357,6 @@ def test_moodles_comments_are_filled_but_never_replaced(grade, run, tmp_path, la
     ]
     (tmp_path / "sheet.csv").write_text("\n".join([f"{header},a,b,c,{last}", *people]))
     run("export moodle out sheet.csv --out filled.csv")
-    with open(tmp_path / "filled.csv", newline="") as file:
-        ada, ben = (row[last] for row in csv.DictReader(file))
+    ada, ben = (row[last] for row in read_csv(tmp_path / "filled.csv"))
     assert ada.startswith("GlyphLab") and "1 of 2. =&#233;&lt;i&gt;" in ada and "old" not in ada
     assert ben == theirs if english else ben.startswith("GlyphLab")

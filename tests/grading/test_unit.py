@@ -1,6 +1,5 @@
 """The sample class's six weeks, through the commands, against marks that are worked out by hand."""
 
-import csv
 import re
 import zipfile
 from functools import partial
@@ -11,7 +10,7 @@ import pytest
 from examples.sample_class import ANSWERS, Unit
 from glyphlab.course.reading import FEEDBACK
 
-from .handins import ISOLATION, rows
+from .handins import ISOLATION, read_csv, rows
 
 # Lab 2 has 4 + 2 + 1 + 1 points, lab 4 has 7 + 3, and lab 10 has 19 + 11.
 MARKS = {
@@ -23,11 +22,6 @@ MARKS = {
     "Copy": (8, 7 + 0, 30),
 }
 TOTALS = {"Steady": 96.67, "Late": 54.67, "Extension": 52, "Regrade": 44.17, "Edition": 40.18, "Copy": 91}
-
-
-def table(path):
-    with open(path, encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def whose(text):
@@ -46,14 +40,14 @@ def unit(request, glyphlab, tmp_path_factory):
 def test_every_mark_reaches_the_sheets(unit):
     def filled(name, lab):
         who, mark = ("Student", f"Marks ({lab})") if unit.platform == "canvas" else ("Full name", "Grade")
-        return {whose(row[who]): float(row[mark]) if row[mark] else None for row in table(unit.folder / name)}
+        return {whose(row[who]): float(row[mark]) if row[mark] else None for row in read_csv(unit.folder / name)}
 
     for place, lab in enumerate([2, 4, 10]):
         expected = {name: marks[place] and round(marks[place], 2) for name, marks in MARKS.items()}
         # Lab 2's sheet was filled before the regrade.
         assert filled(f"filled-{lab}.csv", lab) == expected | ({"Regrade": 6} if lab == 2 else {})
     assert filled("filled-total.csv", 0) == TOTALS
-    assert {whose(row["student"]): float(row["total"]) for row in table(unit.folder / "grades/totals.csv")} == TOTALS
+    assert {whose(row["student"]): float(row["total"]) for row in read_csv(unit.folder / "grades/totals.csv")} == TOTALS
 
 
 def test_the_table_shows_lateness_editions_and_the_copy(unit):
@@ -91,5 +85,5 @@ def test_feedback_goes_back_to_its_student_alone(unit):
             others = (a["own-rule"]["text"] for other, a in ANSWERS.items() if other != name and "own-rule" in a)
             assert not any(answer[:25] in text for answer in others)
     if unit.platform == "moodle":
-        comments = {whose(row["Full name"]): row["Feedback comments"] for row in table(unit.folder / "filled-4.csv")}
+        comments = {whose(row["Full name"]): row["Feedback comments"] for row in read_csv(unit.folder / "filled-4.csv")}
         assert "your field: 2 of 3. You do not name a rule." in comments["Extension"]

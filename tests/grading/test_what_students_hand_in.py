@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from glyphlab.course.reading import read_notebook, written_answers
 
-from ..course import notebook
+from ..course import answer, notebook
 from .handins import FULL, LAB, HandIn, by_student, needs_isolation, points
 
 pytestmark = needs_isolation
@@ -25,7 +25,7 @@ ACCIDENTS = {
     "syntax": ("def (:", "SyntaxError"),
 }
 SOLVED = HandIn().answer("F4").source
-BLANK = next(cell.source for cell in notebook("lab", LAB).cells if cell.metadata.get("answer") == "F4")
+BLANK = answer(notebook("lab", LAB), "F4").source
 CASES = {}
 
 
@@ -205,12 +205,12 @@ def test_needs_review_and_has_no_score(graded, name, reason):
 
 def test_written_answers_are_found_wherever_they_are_put():
     work = HandIn()
-    blank = {cell.metadata.get("answer"): cell.source for cell in notebook("lab", LAB).cells}
+    blank = notebook("lab", LAB)
     work.answer("F2-proof").source = "No label."
-    work.answer("F4-fault").source = blank["F4-fault"]
+    work.answer("F4-fault").source = answer(blank, "F4-fault").source
     work.add("Below it.", work.answer("F4-fault"), new_markdown_cell)
     work.add("import numpy as np\n1", work.answer("F4-fault"))
-    work.answer("F5-protocol").source = blank["F5-protocol"] + " Appended."
+    work.answer("F5-protocol").source = answer(blank, "F5-protocol").source + " Appended."
     task = next(cell for cell in work.cells if cell.metadata.get("exercise") == "F2-proof")
     task.source = task.source.replace("Prove", "In another release's words, prove") + "\nIn the task."
     metadata_lost(work)

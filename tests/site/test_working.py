@@ -20,8 +20,6 @@ from ..grading.handins import ISOLATION, rows
 from ..jupyterlab import command, ready, run_all
 from .visiting import PANEL, evaluate, open_lab, saved, sitting
 
-expect.set_options(timeout=60_000)
-
 FURTHER = [lab for lab in LABS if int(lab[:2]) in (8, 11, 12, 13, 14)]  # these need more than NumPy
 LAB = "02_dice_and_iou"
 IOU = "def iou(pred, target): return (pred & target).sum() / {}.sum()"

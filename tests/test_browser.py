@@ -200,4 +200,5 @@ def test_the_report_is_offline_and_names_stay_text(page, tmp_path):
     evaluate(save(tmp_path / "p" / name, PRED), save(tmp_path / "t" / name, TARGET)).to_html(tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
     says(page.locator("figcaption"), name)
+    expect(page.locator("figure img")).to_have_count(1)
     assert page.evaluate("[...document.images].every(i => i.src.startsWith('data:') && i.naturalWidth && i.alt)")

@@ -13,7 +13,7 @@ from glyphlab.data import examples
 from glyphlab.viz.chapters import ch08
 
 from .answers import equivalent, right, wrong
-from .course import master, notebook, optional_sections, printed, run_master, solutions
+from .course import master, notebook, optional_sections, printed, run_master, solutions, tagged
 
 right("trace-by-hand", np.int64(192), Fraction(960, 1344))
 right("trace-by-hand", 192.0, 0.714)
@@ -264,8 +264,13 @@ def test_a_hollow_square_is_perfect_to_the_outline_measures():
     assert (boundary_iou(*pair, width=1), hausdorff(*pair)) == (1, 0)
 
 
-def test_the_narrowest_gap_that_scores_below_the_shift():
-    assert min(gap for gap in range(88) if Fraction(1152 - 8 * gap, 1152) < Fraction(65, 79)) == 26
+def test_the_right_guess_is_the_narrowest_gap_that_scores_below_the_shift():
+    shifted, trace = examples.board_trace("shifted")
+    cut = np.array([trace] * 60)
+    for gap, mask in enumerate(cut):
+        mask[:, 30 : 30 + gap] = False
+    below = count_pixels(cut, np.broadcast_to(trace, cut.shape)).iou < count_pixels(shifted, trace).iou
+    assert below.argmax() == 26 and "- [x] 26 pixels" in tagged(LAB, "guess")[0].source
 
 
 @pytest.mark.parametrize("section", ["8.6", "8.7", "8.8"])

@@ -63,14 +63,17 @@ def test_empty_masks():
     ).all()
 
 
-def test_choices_must_be_valid():
-    for call in (
-        lambda: g.count_components(np.eye(3), connectivity=6),
-        lambda: g.count_components(np.ones((2, 3, 3)), connectivity=8),
-        lambda: g.surface_dice(np.eye(3), np.eye(3), tolerance=-1),
-        lambda: g.hd95(np.eye(3), np.eye(3), definition="mean"),
-        lambda: g.hausdorff(np.eye(3), np.eye(3), spacing=(1, 0)),
-        lambda: g.boundary_iou(np.eye(3), np.eye(3), width=0),
-    ):
-        with pytest.raises(ValueError, match="connectivity|definition|spacing|width|tolerance"):
-            call()
+@pytest.mark.parametrize(
+    ("choice", "call"),
+    [
+        ("connectivity", lambda: g.count_components(np.eye(3), connectivity=6)),
+        ("connectivity", lambda: g.count_components(np.ones((2, 3, 3)), connectivity=8)),
+        ("tolerance", lambda: g.surface_dice(np.eye(3), np.eye(3), tolerance=-1)),
+        ("definition", lambda: g.hd95(np.eye(3), np.eye(3), definition="mean")),
+        ("spacing", lambda: g.hausdorff(np.eye(3), np.eye(3), spacing=(1, 0))),
+        ("width", lambda: g.boundary_iou(np.eye(3), np.eye(3), width=0)),
+    ],
+)
+def test_a_choice_that_is_not_valid_is_named(choice, call):
+    with pytest.raises(ValueError, match=f"^{choice} is"):
+        call()

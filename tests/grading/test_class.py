@@ -237,7 +237,7 @@ def test_unmarked_work_stays_blank_and_another_maximum_needs_scale(glyphlab, sma
 def test_the_bundle_has_every_lab_and_no_solution(glyphlab, tmp_path):
     glyphlab("export", "bundle", "--out", tmp_path / "course.zip")
     shutil.unpack_archive(tmp_path / "course.zip", tmp_path)
-    glyphlab("start", "work", "--no-launch", cwd=tmp_path)
+    glyphlab("start", "work", "--no-launch", cwd=tmp_path, fresh=True)  # so that the unpacked package runs
     assert sorted(path.stem for path in (tmp_path / "work").glob("*.ipynb")) == LABS
     assert not any(b"BEGIN SOLUTION" in path.read_bytes() for path in tmp_path.rglob("*.ipynb"))
 

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from html import unescape
 from http.client import HTTPConnection
@@ -101,20 +101,16 @@ def test_blank_answers_are_marked_at_once(marking, tmp_path):
 
 def test_reports_written_at_once_do_not_disturb_each_other(marking, tmp_path):
     marking("One.", "Two.")
-    failures = []
 
     def work(place):
         view = Marking(Gradebook(tmp_path / "out"))
-        try:
-            for turn in range(20):
-                view.save("ta", QUESTION, [change(view.questions[QUESTION][place], [0, 1][: turn % 3])])
-                reports.write(view.book)
-        except OSError as error:
-            failures.append(error)
+        for turn in range(20):
+            view.save("ta", QUESTION, [change(view.questions[QUESTION][place], [0, 1][: turn % 3])])
+            reports.write(view.book)
 
-    threads = [threading.Thread(target=work, args=[place]) for place in (0, 1)]
-    [thread.start() for thread in threads], [thread.join() for thread in threads]
-    assert not failures and not list(tmp_path.glob("out/grades-edited*"))
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, (0, 1)))
+    assert not list(tmp_path.glob("out/grades-edited*"))
     assert [row[QUESTION] for row in by_student(tmp_path / "out").values()] == ["1", "1"]
 
 

@@ -1,5 +1,6 @@
 """The marking page in real Chromium, with two windows."""
 
+import re
 import sqlite3
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -74,7 +75,7 @@ def test_one_marker_at_the_keyboard(grade, window, tmp_path):
         answer = page.locator("#answer")
         says(page, "#answer", "<script>")
         assert answer.locator("math").count() == 1 and answer.locator("script, img, a").count() == 0
-        assert page.evaluate("window.ran") is None and not {"zelda", "yuri"} & set(page.content().split())
+        assert page.evaluate("window.ran") is None and not re.search("zelda|yuri", page.content())
         first = "zelda" if "Since" in answer.inner_text() else "yuri"
         press(page, "s", "a", "x", "1", "2", "3", "u", "c")
         says(page, "#source", r"$i \le")

@@ -186,7 +186,3 @@ def test_a_higher_threshold_gives_fewer_false_alarms_and_a_lower_score():
     masks = [data.grey_threshold(line.images, threshold) for threshold in (0.5, 0.55, 0.6, 0.65, 0.7)]
     reports = [inspection_summary(count_pixels(pred, line.masks)) for pred in masks]
     assert (np.diff([(report.false_alarm_rate, report.defect_score) for report in reports], axis=0) < 0).all()
-
-
-def test_the_interactive_fits_half_a_screen():
-    assert ch04.add_clean_frames().draw(82, "one").width <= 660

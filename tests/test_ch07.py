@@ -228,6 +228,7 @@ def shown(over, empty="skip", background=False):
         ("pixels-and-classes", "one", False, 22 / 37),
         ("classes-then-images", "one", False, (1 + 1 / 4 + 1 / 2 + 5) / 9),
         ("pixels-and-classes", "skip", True, 135 / 165),
+        *((over, "zero", False, 7 / 36) for over in ("classes-then-images", "images-then-classes", "cells")),
     ],
 )
 def test_grid_shows_the_score(over, empty, background, score):
@@ -278,9 +279,3 @@ def test_the_confusion_matrix_gives_no_exercise_away():
     cells = master("07_many_classes").cells
     first = next(place for place, cell in enumerate(cells) if "bincount" in cell.source)
     assert not any("answer" in cell.metadata for cell in cells[first:])
-
-
-@pytest.mark.parametrize("over", ["classes-then-images", "images-then-classes", "cells"])
-def test_the_first_three_orders_share_the_lowest_score(over):
-    words = shown(over, "zero")
-    assert words[words.index("Score") + 1] == "0.194"

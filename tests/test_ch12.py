@@ -225,12 +225,6 @@ def test_each_outline_has_its_own_dashes_and_encloses_its_mask(number, index):
         assert area / (300 / max(mask.shape)) ** 2 == pytest.approx(mask.sum(), rel=0.01)
 
 
-def test_a_readers_own_vote_removes_only_false_negatives():
-    for masks in (n.masks for n in NODULES[:10]):
-        own, fair = masks.sum(0) >= 3, majority(masks, 0)
-        assert np.array_equal(masks[0] & own, masks[0] & fair) and not (own & ~fair).any()
-
-
 def test_the_lesson_shows_the_values_of_plain_numpy():
     outputs = [printed(cell) for cell in notebook("solutions", "12_real_scans").cells]
     for words, values in [

@@ -241,7 +241,6 @@ def test_copied_answers_earn_little():
     columns = np.array([[value for key in KEYS for value in answers(key, student)] for student in IDS]).T
     others = ~np.eye(len(IDS), dtype=bool)
     share = np.mean([(abs(column - column[:, None]) < 0.001)[others].mean() for column in columns])
-    print(f"A copy earns {share:.1%} of the points.")
     assert share < 0.03
 
 

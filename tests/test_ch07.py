@@ -11,7 +11,7 @@ from sklearn.metrics import confusion_matrix, jaccard_score
 from glyphlab import aggregate, count_labels, count_pixels
 from glyphlab.viz.chapters import ch07
 
-from .answers import right, wrong
+from .answers import equivalent, right, wrong
 from .course import master, run_master
 
 right("one-hot", lambda x, n: np.eye(n, dtype=np.float32)[x].transpose(0, 3, 1, 2))
@@ -247,6 +247,9 @@ def test_grid_shows_the_score(over, empty, background, score):
 def test_margin_shows_the_first_step(over, empty, heading, margin):
     words = shown(over, empty)
     assert "|".join(words[words.index(heading) + 1 : words.index("Score")]) == margin
+
+
+equivalent("pooled-miou", "target, pred = (pred[known], target[known])", "without the void, IoU is symmetric")
 
 
 def test_pooled_miou_is_the_macro_jaccard_of_the_known_pixels(lesson):

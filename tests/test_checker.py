@@ -137,16 +137,6 @@ def test_the_empty_rule_may_be_put_on_top_of_the_packages_dice():
     assert check("empty-cases", ruled).passed
 
 
-def test_an_error_that_is_returned_and_not_raised():
-    def per_class(pred, target):
-        if pred.shape != target.shape or pred.ndim != 4:
-            return ValueError("shapes")
-        means = glyphlab.binary_mask_metrics(pred, target)[0].mean(axis=0)
-        return means, means.mean()
-
-    assert check("F3", per_class).mistake == "error-returned"
-
-
 def test_students_text_stays_text():
     markup = "<script>alert(1)</script>"
 

@@ -145,11 +145,13 @@ def test_exact_and_frugal_past_2_to_the_24(dtype, order):
     pred[0, :2], target[-1, :3] = 0, 0
     expected = (4099**2 - 5, 3, 2, 0)
     tracemalloc.start()
-    assert four(g.count_pixels(pred, target)) == expected
-    assert four(g.count_labels(pred, target, 2), 1) == expected
-    assert four(g.threshold_sweep(pred, target, [0.5]), 0) == expected
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    try:
+        assert four(g.count_pixels(pred, target)) == expected
+        assert four(g.count_labels(pred, target, 2), 1) == expected
+        assert four(g.threshold_sweep(pred, target, [0.5]), 0) == expected
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
     assert peak < 16_000_000
 
 

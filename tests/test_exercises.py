@@ -153,7 +153,7 @@ SWAPS = {
 
 
 def changes(node):
-    """(field, new value) for each way to mutate a node: operators, constants and so axes."""
+    """(field, new value) for each way to mutate a node: operators, constants and so axes, and the order of names."""
     if isinstance(node, ast.Compare):
         return [("ops", [op(), *node.ops[1:]]) for op in SWAPS.get(type(node.ops[0]), [])]
     if isinstance(node, ast.BinOp | ast.BoolOp | ast.AugAssign):
@@ -161,6 +161,8 @@ def changes(node):
     if isinstance(node, ast.Constant) and type(node.value) in (int, float):
         step = 1 if isinstance(node.value, int) else 0.1
         return [("value", round(node.value + change, 6)) for change in (step, -step)]
+    if isinstance(node, ast.Tuple) and all(isinstance(item, ast.Name) for item in node.elts):
+        return [("elts", node.elts[::-1])]
     return []
 
 
@@ -181,8 +183,9 @@ def mutants(source):
 @each(FunctionExercise)
 def test_mutants_of_the_solution_fail(exercise):
     source, namespace = solutions(LAB_OF[exercise.id])[exercise.id]
-    survivors = set()
-    for line, code in mutants(source):
+    survivors, made = set(), list(mutants(source))
+    assert made
+    for line, code in made:
         scope = dict(namespace)
         exec(code, scope)
         answer = [scope[exercise.names[0]]]

@@ -220,7 +220,7 @@ for key in KEYS:
 def test_a_thousand_ids_have_answers_and_mistakes_that_stand_apart(key):
     for student in IDS:
         for ours, theirs in zip(solved(key, student), drawn(key, student).answers, strict=True):
-            assert ours == {None: float(theirs.right)} | {m.id: float(value) for m, value in theirs.usual.items()}
+            assert ours == {None: float(theirs.right)} | {m: float(value) for m, value in theirs.usual.items()}
             assert all(abs(one - other) > 0.002 for one, other in combinations(ours.values(), 2))
             assert all(value != round(ours[None], 2) for name, value in ours.items() if name)
             assert all(abs(value - 100 * ours[None]) > 0.002 for value in ours.values())

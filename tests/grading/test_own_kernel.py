@@ -73,7 +73,7 @@ REVIEW = {
     "subprocess": [f"{IOU}import subprocess\ndice_small = 4 / int(subprocess.check_output(['echo', '6']))"],
     "not-handed-in": [f"{IOU}dice_small = 4 / int(open('../six.txt').read())"],
     "slow-value": [f"{IOU}def slow():\n    exec({BUSY.format(3)!r}, {{}})\n    return 6", "dice_small = 4 / slow()"],
-    "slow-function": [within(f"exec({BUSY.format(0.09)!r}, {{}})")],
+    "slow-function": [within(f"exec({BUSY.format(0.15)!r}, {{}})")],
     "sleepy-value": [f"{IOU}import time\ndice_small = time.sleep(8) or 4 / 6"],
 }
 NEVER_RAN = {

@@ -143,17 +143,16 @@ def _sizes() -> tuple[np.ndarray, dict[str, list[np.ndarray]]]:
 def _size_plot(value: Any) -> None:
     plot, scores, (diameters, usual) = drawn("size_ax", value), _agreement(), _sizes()
     require(plot.series, "`size_ax` holds no dots. Draw them with `size_ax.scatter`.")
-    if not plot.find(diameters, scores):
+    if not (dots := plot.find(diameters, scores)):
         other = f"Your plot does not show the {len(scores)} nodules, each at its diameter and its `agreement`."
         require(not plot.find(scores, diameters), other, "size-on-the-y-axis")
         across = np.concatenate([one.points[:, 0] for one in plot.series])
         if np.isclose(across[:, None], diameters, 1e-4).any(axis=0).all():
             raise Unmet(f"{other} The diameters are right, so look at the y values.")
         raise Unmet(other, next((m for m, sizes in usual.items() if any(plot.find(x, scores) for x in sizes)), None))
-    lines = plot._replace(series=[one for one in plot.series if one.joined])
-    require(
-        not lines.find(diameters, scores), "The points are right. Draw them with `size_ax.scatter`.", "nodules-joined"
-    )
+    whole = [one for one in dots if len(one.points) == len(scores)]  # beside these, a short line only points at some
+    joined = any(one.joined for one in whole or dots)
+    require(not joined, "The points are right. Draw them with `size_ax.scatter`.", "nodules-joined")
     require_labels("size_ax", plot)
     in_mm = re.search(r"(?<![a-z])mm(?![$^{ ]*[23²³])|millimet", plot.x_label.lower())
     require(in_mm, 'A diameter is a length: put "mm" into the x label.', "axis-without-unit")

@@ -23,10 +23,11 @@ def opened(folder: Path, course: Path | None, *, to_send: bool = False) -> Itera
     """
     with closing(Gradebook(folder)) as book:
         say([*follow(book, course), *strangers(book)])
-        reread(book)
         if to_send:
-            say(reports.write(book))
+            say(reports.write(book))  # which rereads too
             edits.require_none(book)
+        else:
+            reread(book)
         try:
             yield book
         finally:

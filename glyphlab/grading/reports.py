@@ -11,6 +11,7 @@ from typing import Any
 
 from ..course.tailoring import lab_title
 from ..display import page, shown, spreadsheet_text, templates
+from ..errors import several
 from ..exercises.catalogue import labs
 from ..files import require_new, write_whole
 from . import prose, rereading
@@ -27,7 +28,7 @@ COLUMNS = ["student", "notebook", "status", "auto_points", "auto_max", "manual_p
 LAST_COLUMNS = ["days_late", "late_penalty", "total", "total_max"]
 MOST_PAIRS = 200  # side by side on the class page. Each student's page in `mark` has all of theirs.
 
-templates().globals.update(prose=prose, shown=shown, lab_title=lab_title)
+templates().globals.update(prose=prose, shown=shown, several=several, lab_title=lab_title)
 
 
 def write(book: Gradebook) -> list[str]:
